@@ -20,16 +20,17 @@ from harness import DATA
 from train_model import GENES, NAMES
 
 import l2g
-from l2g.inputs import load_input
-from l2g.ledger import Ledger
+from l2g.io.ledger import Ledger
+from l2g.knowledge.network import Network, embedded_network
+from l2g.loci.loading import load_input
 from l2g.matrix.candidates import candidates
 from l2g.matrix.context import trait_context
-from l2g.matrix.context_network import Network, embedded_network
-from l2g.model.fitting import Recipe
-from l2g.model.folds import fold_of
-from l2g.model.inputs import describe
-from l2g.model.metrics import EVERY, NEAREST, NOT_NEAREST, Judge, spelled, summarise
-from l2g.model.scoring import Model
+from l2g.model.design import describe
+from l2g.model.scorer import Model
+from l2g.options.gwas import GwasOptions
+from l2g.training.fitting import Recipe
+from l2g.training.folds import fold_of
+from l2g.training.metrics import EVERY, NEAREST, NOT_NEAREST, Judge, spelled, summarise
 
 LEADS = DATA / "loci" / "ukb_lead_variants.tsv.gz"
 OPTIONAL = ("qtl", "chromatin", "context")
@@ -117,10 +118,12 @@ def categories(model: Model, sets: dict[str, pl.DataFrame]) -> None:
 def with_context(
     rows: pl.DataFrame, leads: pl.DataFrame, study: pl.Expr, network: Network | None = None
 ) -> pl.DataFrame:
-    sets = load_input(leads, ledger=Ledger(), build="GRCh38").sets
+    sets = load_input(leads, GwasOptions(build="GRCh38"), ledger=Ledger()).sets
     context = trait_context(sets, GENES, candidates(sets, GENES), network=network)
     g = GENES.index(rows["gene_id"]).fill_null(0)
-    return rows.with_columns(context.borrow(rows.select("set", g=g, study=pl.when(~pl.col("missed")).then(study))))
+    return rows.with_columns(
+        context.borrow(rows.select("set", gene_row=g, study=pl.when(~pl.col("missed")).then(study)))
+    )
 
 
 def shuffled_network(random: np.random.Generator) -> Network:

@@ -78,7 +78,7 @@ def time_arithmetic(gwas: Path, qtl: Path) -> float:
     import polars as pl
 
     from l2g.colocalisation.hypotheses import Priors, Side, compare
-    from l2g.finemapping.abf import PRIOR_QUANTITATIVE, log_abf
+    from l2g.loci.finemapping.abf import PRIOR_QUANTITATIVE, log_abf
 
     sides = []
     for path in (gwas, qtl):

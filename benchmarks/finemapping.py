@@ -19,16 +19,16 @@ import numpy as np
 import polars as pl
 from harness import DATA
 
-from l2g.finemapping import abf
-from l2g.finemapping.ld import Genotypes
-from l2g.finemapping.loci import Settings, find_signals
-from l2g.ledger import Ledger
-from l2g.readers.panel import Panel
+from l2g.io.ledger import Ledger
+from l2g.loci.finemapping import abf
+from l2g.loci.finemapping.ld import Genotypes
+from l2g.loci.finemapping.regions import RegionRules, find_signals
+from l2g.readers.statistics.panel import Panel
 
 STUDY_SIZE = 100_000
 USUAL, STRONG = (7, 15), (25, 60)
 """Ranges of a causal variant's expected z."""
-SETTINGS = Settings(neglogp=-np.log10(5e-8), window=500_000, binary=False, trait_sd=1)
+SETTINGS = RegionRules(neglogp=-np.log10(5e-8), window=500_000, binary=False, trait_sd=1)
 
 
 class HeldPanel:

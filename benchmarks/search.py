@@ -21,15 +21,15 @@ from scipy import stats
 from sklearn.model_selection import RandomizedSearchCV, StratifiedKFold
 from xgboost import XGBClassifier
 
-from l2g.cluster import cores, run_tasks
-from l2g.ledger import Ledger
-from l2g.model.fitting import fit
-from l2g.model.folds import FOLDS, chromosome_folds, fold_of
-from l2g.model.inputs import design
-from l2g.model.labels import Tally, embedded_interactions, gene_weight, mark_interactions
-from l2g.model.metrics import Judge
-from l2g.model.search import PROTOCOLS, Study, best_trials, search
-from l2g.model.training import INPUTS, supplied
+from l2g.io.ledger import Ledger
+from l2g.io.tasks import cores, run_tasks
+from l2g.model.design import design
+from l2g.training.cross_validation import INPUTS, supplied
+from l2g.training.fitting import fit
+from l2g.training.folds import FOLDS, chromosome_folds, fold_of
+from l2g.training.labelling import Tally, embedded_interactions, gene_weight, mark_interactions
+from l2g.training.metrics import Judge
+from l2g.training.tuning import PROTOCOLS, Study, best_trials, search
 
 RANGES = {
     "n_estimators": stats.randint(100, 1001),

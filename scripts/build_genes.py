@@ -14,7 +14,8 @@ import pandas as pd
 import polars as pl
 from sources import DATA, read_member
 
-from l2g.tables import CHROM, EXONS, GENES, conform
+from l2g.tables import CHROM, conform
+from l2g.tables.gene_tables import EXONS, GENES
 
 UCSC = {"GRCh37": "hg19", "GRCh38": "hg38"}
 

@@ -18,8 +18,8 @@ from sources import DATA, read_member
 
 from l2g.genome.genes import Genes, embedded_genes
 from l2g.genome.intervals import gap
+from l2g.knowledge.network import CHANNELS, partner_weight, pathway_weight
 from l2g.matrix.context import local_shares
-from l2g.matrix.context_network import CHANNELS, partner_weight, pathway_weight
 from l2g.tables import SPAN
 
 EXPORT = r"""
@@ -46,7 +46,7 @@ def annotations(rscript: str, genes: Genes) -> pl.DataFrame:
     rows = pl.read_csv(text, infer_schema=False).filter(
         (pl.col("kind") != "Reactome") | ~pl.col("name").str.contains(DISEASE)
     )
-    return rows.with_columns(genes.find(rows["symbol"]), other=genes.find(rows["key"])).drop_nulls("g")
+    return rows.with_columns(genes.find(rows["symbol"]), other=genes.find(rows["key"])).drop_nulls("gene_row")
 
 
 def expression(folder: Path, genes: Genes) -> pl.DataFrame:
@@ -128,27 +128,27 @@ def main(folder: Path, rscript: str) -> None:
     every = embedded_genes("GRCh38")
     genes = Genes.of("coding", "GRCh38", every.table.filter("coding"))
     rows = annotations(rscript, genes)
-    edges = rows.filter(pl.col("kind") == "STRING", pl.col("g") != pl.col("other")).select("g", "other")
-    edges = pl.concat([edges, edges.select(g="other", other="g")]).unique()
-    members = rows.filter(pl.col("kind") != "STRING").unique(["key", "g"])
+    edges = rows.filter(pl.col("kind") == "STRING", pl.col("gene_row") != pl.col("other")).select("gene_row", "other")
+    edges = pl.concat([edges, edges.select(gene_row="other", other="gene_row")]).unique()
+    members = rows.filter(pl.col("kind") != "STRING").unique(["key", "gene_row"])
     sets = (
         members.group_by("key", "name")
-        .agg(pl.col("g").sort())
-        .filter(pl.col("g").list.len().is_between(*SET_SIZES))
+        .agg(pl.col("gene_row").sort())
+        .filter(pl.col("gene_row").list.len().is_between(*SET_SIZES))
         .sort("key")
         .with_row_index("other")
     )
 
     def lists(pairs: pl.DataFrame, name: str) -> pl.DataFrame:
-        return pairs.group_by("g").agg(pl.col("other").sort().cast(pl.UInt16).alias(name))
+        return pairs.group_by("gene_row").agg(pl.col("other").sort().cast(pl.UInt16).alias(name))
 
-    counts = members.group_by("g").agg(
+    counts = members.group_by("gene_row").agg(
         gene_go_terms=(pl.col("kind") == "GO").sum(), gene_pathways=(pl.col("kind") == "Reactome").sum()
     )
-    table = genes.table.select("gene_id", "gene", "chrom").with_row_index("g")
-    for part in (lists(edges, "partners"), lists(sets.explode("g"), "pathways"), counts):
-        table = table.join(part, on="g", how="left", maintain_order="left")
-    table = table.drop("g").with_columns(
+    table = genes.table.select("gene_id", "gene", "chrom").with_row_index("gene_row")
+    for part in (lists(edges, "partners"), lists(sets.explode("gene_row"), "pathways"), counts):
+        table = table.join(part, on="gene_row", how="left", maintain_order="left")
+    table = table.drop("gene_row").with_columns(
         pl.col("partners", "pathways").fill_null([]),
         pl.col("gene_go_terms", "gene_pathways").fill_null(0),
         *expression(folder, genes),

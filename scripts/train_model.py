@@ -15,15 +15,20 @@ import polars as pl
 
 import l2g
 from l2g.genome.genes import embedded_genes
-from l2g.inputs import load_input
-from l2g.ledger import Ledger
+from l2g.io.ledger import Ledger
+from l2g.io.output import new_folder
+from l2g.loci.loading import load_input
 from l2g.matrix.candidates import candidates
 from l2g.matrix.context import trait_context
-from l2g.model.fitting import Recipe
-from l2g.model.folder import write_folder
-from l2g.model.folds import chromosome_folds
-from l2g.model.inputs import with_derived
-from l2g.model.labels import (
+from l2g.model.design import with_derived
+from l2g.model.model_folder import write_folder
+from l2g.model.scorer import SHIPPED, Model
+from l2g.options.gwas import GwasOptions
+from l2g.readers.labels.gold_standards import open_labels, read_labels, read_matrix
+from l2g.training.cross_validation import INPUTS, train_model
+from l2g.training.fitting import Recipe
+from l2g.training.folds import chromosome_folds
+from l2g.training.labelling import (
     Tally,
     embedded_interactions,
     gene_weight,
@@ -33,12 +38,8 @@ from l2g.model.labels import (
     pool,
     select_labels,
 )
-from l2g.model.platform_matrix import convert_matrix
-from l2g.model.scoring import SHIPPED, Model
-from l2g.model.search import FIRST, PROTOCOLS
-from l2g.model.training import INPUTS, train_model
-from l2g.output import new_folder
-from l2g.readers.labels import open_labels, read_labels, read_matrix
+from l2g.training.platform_matrix import convert_matrix
+from l2g.training.tuning import FIRST, PROTOCOLS
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 GENES = embedded_genes("GRCh38")
@@ -112,10 +113,10 @@ def platform_examples(data: Path) -> pl.DataFrame:
     study_of_trait = dict(studies.drop_nulls().sort("len", "study").drop("len").rows()) | BIOBANK_TRAITS
     trait_of_locus = dict(pl.read_parquet(path).select("studyLocusId", "traitFromSourceMappedId").rows())
     study = rows["locus"].replace_strict(trait_of_locus).replace_strict(study_of_trait, default=None)
-    sets = load_input(files, ledger=ledger, build="GRCh38").sets
+    sets = load_input(files, GwasOptions(build="GRCh38"), ledger=ledger).sets
     context = trait_context(sets, GENES, candidates(sets, GENES))
     g = GENES.index(rows["gene_id"])
-    wanted = rows.select("set", g=g.fill_null(0), study=pl.when(g.is_not_null()).then(study))
+    wanted = rows.select("set", gene_row=g.fill_null(0), study=pl.when(g.is_not_null()).then(study))
     return rows.hstack(context.borrow(wanted))
 
 

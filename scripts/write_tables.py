@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from l2g.matrix.catalog import FEATURES
-from l2g.model.scoring import Model
+from l2g.model.scorer import Model
 from l2g.report.words import FLAGS
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"

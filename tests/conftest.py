@@ -37,6 +37,12 @@ def peer():
     return _folder("peer")
 
 
+@pytest.fixture(scope="session")
+def cases():
+    """Small files in many tools' layouts, which are not part of the repository."""
+    return _folder("cases")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _no_fetched_reference(tmp_path_factory):
     os.environ["L2G_HOME"] = str(tmp_path_factory.mktemp("home"))

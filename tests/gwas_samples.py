@@ -8,10 +8,11 @@ import polars as pl
 import pytest
 from scipy.stats import norm
 
-from l2g.finemapping.statistics import finemap_statistics
-from l2g.ledger import Ledger
-from l2g.readers.intake import open_table
-from l2g.readers.sumstats_layouts import SUMSTATS_LAYOUTS
+from l2g.io.intake import open_table
+from l2g.io.ledger import Ledger
+from l2g.loci.finemapping.whole_study import finemap_statistics
+from l2g.options.gwas import GwasOptions
+from l2g.readers.statistics.sumstats_layouts import SUMSTATS_LAYOUTS
 
 START = 109_200_001
 
@@ -74,8 +75,10 @@ def opened(source, **columns):
 
 def finemapped(source, **options):
     """`source` may be an opened table, whose ledger the test wants to see."""
-    defaults = {"build": "GRCh38", "ld": None, "chains": [], "p_threshold": 5e-8, "keep_factors": True}
-    return finemap_statistics(source if hasattr(source, "ledger") else opened(source), **defaults | options)
+    table = source if hasattr(source, "ledger") else opened(source)
+    defaults = {"build": "GRCh38", "chains": (), "keep_factors": True}
+    steps = {name: options.pop(name, default) for name, default in defaults.items()}
+    return finemap_statistics(table, GwasOptions(**options), **steps)
 
 
 def saved(folder, frame, name="gwas.tsv", separator="\t"):

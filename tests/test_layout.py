@@ -1,21 +1,26 @@
 import re
+from collections import Counter
 from pathlib import Path
 
 import l2g
 
 # From the bottom up. A module may import from its own layer and those below.
 LAYERS = [
-    {"version", "errors", "tables", "pvalues"},
-    {"ledger", "output", "cluster", "sets"},
+    {"version", "errors", "tables", "options"},
+    {"io"},
     {"genome"},
     {"readers"},
-    {"finemapping"},
+    {"loci"},
     {"colocalisation"},
-    {"inputs", "evidence"},
-    {"matrix", "reference", "report"},
+    {"evidence"},
+    {"knowledge"},
+    {"matrix"},
     {"model"},
+    {"training"},
+    {"results"},
+    {"report"},
     {"pipeline"},
-    {"api"},
+    {"api", "reference"},
     {"cli", "__init__", "__main__"},
 ]
 
@@ -30,3 +35,11 @@ def test_no_import_points_upward():
         if level[name] > level[path.relative_to(root).parts[0].removesuffix(".py")]
     ]
     assert upward == []
+
+
+def test_no_file_or_class_name_means_two_things():
+    files = [path for path in Path(l2g.__file__).parent.rglob("*.py") if path.name != "__init__.py"]
+    classes = [
+        name for path in files for name in re.findall(r"^class ([A-Z]\w+)", path.read_text("utf-8"), re.MULTILINE)
+    ]
+    assert [name for name, count in Counter([path.name for path in files] + classes).items() if count > 1] == []

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from l2g.api.prepare import Prepared
 from l2g.errors import InputError
-from l2g.output import Spill, check_folder, new_folder, write_table
-from l2g.pipeline import shard_contributions, shard_predictions
-from l2g.readers.intake import PathLike
-from l2g.tables import Findings
+from l2g.io.output import Spill, check_folder, new_folder, write_table
+from l2g.options import PathLike
+from l2g.pipeline.prepare import Prepared
+from l2g.pipeline.shards import shard_contributions, shard_predictions
+from l2g.tables.output_tables import Findings
 
 if TYPE_CHECKING:
     from l2g.report.figure import Figure

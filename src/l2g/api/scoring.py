@@ -1,85 +1,67 @@
 """`l2g.score` and `l2g.features`."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from l2g.api.prepare import Prepared, prepare
-from l2g.api.provenance import describe_run
 from l2g.api.result import Result, check_output
 from l2g.errors import InputError
+from l2g.io.output import Spill, check_file, save_table
 from l2g.matrix.catalog import FEATURES
-from l2g.model.inputs import describe
-from l2g.model.scoring import Model
-from l2g.output import Spill, check_file, save_table
-from l2g.pipeline import score_shard, shard_features, shard_platform_features
-from l2g.readers.intake import PathLike
-from l2g.tables import EVIDENCE, LINK_FAMILIES, QTL_KINDS, conform
+from l2g.model.design import describe
+from l2g.model.scorer import Model
+from l2g.options import PathLike, takes
+from l2g.options.runs import FeatureOptions, ScoreOptions
+from l2g.pipeline.prepare import Prepared, prepare
+from l2g.pipeline.provenance import describe_run
+from l2g.pipeline.shards import score_shard, shard_features, shard_platform_features
+from l2g.tables import LINK_FAMILIES, QTL_KINDS, conform
+from l2g.tables.output_tables import EVIDENCE
 
 
-def score(
-    inputs: Any,
-    *,
-    out: PathLike | None = None,
-    model: PathLike | None = None,
-    format: str = "tsv",
-    report: bool = True,
-    platform_table: bool = False,
-    force: bool = False,
-    **options: Any,
-) -> Result:
+@takes(ScoreOptions)
+def score(options: ScoreOptions) -> Result:
     """Rank the candidate genes at each locus, and with `out` write the folder that `l2g score` writes.
 
     `inputs` is one or several paths or data frames of credible sets, lead variants or summary statistics.
-    The other options are those of the command:
-
-    build                       "GRCh37" or "GRCh38", if the positions do not settle it
-    eqtl, pqtl, sqtl, links, vep  evidence: paths ("FILE@GRCh37") or data frames ((frame, "GRCh37")), or lists
-    reference                   a folder; by default the fetched one, and False for none
-    ld, genes, chain            a PLINK prefix, a GTF file, liftover chains
-    columns                     {"ours": "theirs"}, for an unknown layout
-    gene_scores                 per-gene tables, for a model that was trained with them
-    kind, p_threshold           "leads" or "sumstats"; the p-value that makes a locus
-    window, trait_type, sample_size, trait_sd, prior_sd  as for `l2g.finemap`
-    context, borrow             False leaves out trait context; or the reference's sets for bare leads
-    threads, scheduler          shards to score at once; the address of a Dask scheduler
+    The other options are those of the command.
     """
+    out, format, platform_table = options.out, options.format, options.platform_table
     if out is not None:
-        check_output(out, format=format, platform_table=platform_table, force=force)
-    scorer = Model.load(None if model is None else Path(model))
-    run = prepare(inputs, scratch=_scratch(out), **options).using(model=scorer, features=scorer.features)
+        check_output(out, format=format, platform_table=platform_table, force=options.force)
+    scorer = Model.load(None if options.model is None else Path(options.model))
+    run = prepare(options.inputs, options, _scratch(out)).using(model=scorer, features=scorer.features)
     _check_fit(run, scorer)
     with ThreadPoolExecutor(1) as aside:  # checksums take a while
-        about = aside.submit(describe_run, run, {"inputs": inputs, "model": model, "format": format, **options})
+        about = aside.submit(describe_run, run, options)
         tables = _score_shards(run, _scratch(out))
     run.ledger.tell_dropped()
     result = Result(run, tables, about.result())
     if out is not None:
-        result.write(out, format=format, report=report, platform_table=platform_table, force=force)
+        result.write(out, format=format, report=options.report, platform_table=platform_table, force=options.force)
     return result
 
 
-def features(
-    inputs: Any, *, feature_set: str = "all", out: PathLike | None = None, force: bool = False, **options: Any
-) -> pl.DataFrame:
+@takes(FeatureOptions)
+def features(options: FeatureOptions) -> pl.DataFrame:
     """The feature matrix: one row a locus and candidate gene. It takes the inputs and options of `score`.
 
     `feature_set` is "paper" (the 51 of Mountjoy et al. 2021), "all", or "platform" (the 31 of the Open Targets
     Platform, under its names). A feature is null where its evidence was not supplied.
     """
-    return feature_tables(inputs, feature_set=feature_set, out=out, force=force, **options).collect()
+    return feature_tables(options).collect()
 
 
-def feature_tables(inputs: Any, *, feature_set: str, out: PathLike | None, force: bool, **options: Any) -> Spill:
+def feature_tables(options: FeatureOptions) -> Spill:
     """As `features`, without holding the whole matrix in memory."""
+    feature_set, out, force = options.feature_set, options.out, options.force
     if feature_set not in ("paper", "all", "platform"):
         raise InputError(f"--set {feature_set!r} is not known. Use paper, all or platform.")
     if out is not None:
         check_file(out, force=force)
-    options["context"] = options.get("context", True) and feature_set == "all"
-    run = prepare(inputs, scratch=_scratch(out), **options)
+    run = prepare(options.inputs, replace(options, context=options.context and feature_set == "all"), _scratch(out))
     if feature_set == "platform":
         network = run.reference.interactions(run.setting.genes) if run.reference else None
         shards = run.using(interactions=network).each_shard(shard_platform_features)
@@ -123,9 +105,9 @@ def _score_shards(run: Prepared, scratch: Path | None) -> dict[str, Spill]:
     for done in run.each_shard(score_shard):
         tables["scores"].add(done.scores)
         tables["loci"].add(done.loci)
-        tables["explanations"].add(done.explanations.drop("set", "g"))
+        tables["explanations"].add(done.explanations.drop("set", "gene_row"))
         local.add(done.evidence)
-        explained.append(done.explanations.select("set", "g"))
+        explained.append(done.explanations.select("set", "gene_row"))
     # Partner genes lie in other shards, and finding them costs a pass over each study, so it is done once.
     partners = run.context.evidence(pl.concat(explained)) if run.context else None
     for keys, evidence in zip(explained, local.parts(), strict=True):
@@ -140,10 +122,12 @@ def _with_partners(run: Prepared, keys: pl.DataFrame, evidence: pl.DataFrame, pa
     own = partners.filter(pl.col("set").is_between(pl.lit(keys["set"].min()), pl.lit(keys["set"].max())))
     own = own.with_columns(
         *run.sets.loci.select("study", "locus")[own["set"]],
-        *run.setting.genes.table.select("gene_id", "gene")[own["g"]],
+        *run.setting.genes.table.select("gene_id", "gene")[own["gene_row"]],
         category=pl.lit("context"),
     )
-    return keys.join(pl.concat([evidence, own], how="diagonal_relaxed"), on=["set", "g"], maintain_order="left_right")
+    return keys.join(
+        pl.concat([evidence, own], how="diagonal_relaxed"), on=["set", "gene_row"], maintain_order="left_right"
+    )
 
 
 def _scratch(out: PathLike | None) -> Path | None:

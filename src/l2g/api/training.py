@@ -6,32 +6,34 @@ from typing import Any
 
 import polars as pl
 
-from l2g.api.prepare import prepare
 from l2g.errors import InputError
 from l2g.genome.builds import parse_build, split_build
 from l2g.genome.genes import Genes, embedded_genes
-from l2g.ledger import Ledger, log
+from l2g.io.intake import Table, as_list
+from l2g.io.ledger import Ledger, log
+from l2g.io.output import check_file, check_folder, new_folder, save_table, write_table
 from l2g.matrix.catalog import FEATURES
-from l2g.model import labels as labelling
-from l2g.model.folder import FULL, write_folder
-from l2g.model.inputs import with_derived
-from l2g.model.metrics import summarise
-from l2g.model.platform_matrix import convert_matrix
-from l2g.model.scoring import Model
-from l2g.model.search import METRICS, PROTOCOLS
-from l2g.model.training import INPUTS, supplied, train_model
-from l2g.model.validation import validation_page
-from l2g.output import check_file, check_folder, new_folder, save_table, write_table
-from l2g.pipeline import shard_features
-from l2g.readers.gene_scores import read_gene_scores
-from l2g.readers.intake import PathLike, Table, as_list
-from l2g.readers.labels import CONFIDENCES, MATRIX, open_labels, read_labels, read_matrix
-from l2g.readers.networks import read_interactions
-from l2g.readers.scores import PARTIAL, read_loci, read_scores, result_files
-from l2g.tables import CATEGORIES
+from l2g.model.design import with_derived
+from l2g.model.model_folder import FULL, write_folder
+from l2g.model.scorer import Model
+from l2g.options import takes
+from l2g.options.training_options import EvaluateOptions, TrainOptions
+from l2g.pipeline.prepare import prepare
+from l2g.pipeline.shards import shard_features
+from l2g.readers.annotation.gene_scores import read_gene_scores
+from l2g.readers.annotation.interactions import read_interactions
+from l2g.readers.labels.gold_standards import CONFIDENCES, MATRIX, open_labels, read_labels, read_matrix
+from l2g.readers.labels.scored_runs import PARTIAL, read_loci, read_scores, result_files
+from l2g.tables.output_tables import CATEGORIES
+from l2g.training import labelling
+from l2g.training.cross_validation import INPUTS, supplied, train_model
+from l2g.training.metrics import summarise
+from l2g.training.platform_matrix import convert_matrix
+from l2g.training.tuning import METRICS, PROTOCOLS
+from l2g.training.validation import validation_page
 
 _OWN_FILES = tuple(f"{model}.[0-9].json" for model in (FULL, *CATEGORIES))
-_NEEDS_LOCI = ("eqtl", "pqtl", "sqtl", "links", "vep", "reference", "ld", "genes")
+_NEEDS_LOCI = ("loci", "eqtl", "pqtl", "sqtl", "links", "vep", "reference", "ld", "genes")
 
 
 @dataclass(frozen=True)
@@ -47,48 +49,27 @@ class Training:
     importance: pl.DataFrame
 
 
-def train(
-    labels: Any,
-    *,
-    loci: Any = None,
-    out: PathLike | None = None,
-    confidence: str = "medium",
-    string: Any = None,
-    ranges: str = "default",
-    trials: int | None = None,
-    metric: str | None = None,
-    seed: int = 0,
-    force: bool = False,
-    scheduler: str | None = None,
-    **options: Any,
-) -> Training:
-    """Train a model by nested cross-validation, and with `out` write its folder.
-
-    labels       gold standards, tables of loci and genes, or labelled Platform matrices
-    loci         the studies' credible sets or leads, labelled or not; by default the labels' own variants
-    confidence   the least that is kept: "high", "medium" or "low"
-    string       STRING's files or an edge table; by default the embedded edges
-    ranges       "default", or "2021" for the features, objective and settings of Mountjoy et al.
-    trials       settings tried in each outer fold; `metric` judges them
-
-    The other options are those of `l2g.score`, such as the evidence.
-    """
-    protocol = _choice("--ranges", str(ranges), PROTOCOLS)
-    protocol = replace(protocol, trials=protocol.trials if trials is None else trials, metric=metric or protocol.metric)
+@takes(TrainOptions)
+def train(options: TrainOptions) -> Training:
+    """Train a model by nested cross-validation, and with `out` write its folder. The options are the command's."""
+    out, force, seed, ranges = options.out, options.force, options.seed, str(options.ranges)
+    protocol = _choice("--ranges", ranges, PROTOCOLS)
+    trials = protocol.trials if options.trials is None else options.trials
+    protocol = replace(protocol, trials=trials, metric=options.metric or protocol.metric)
     _choice("--metric", protocol.metric, METRICS)
     if protocol.trials < 1 or not 0 <= seed < 2**31:
         raise InputError(f"--trials is {protocol.trials} and --seed {seed}. Give at least 1 trial, and a seed from 0.")
-    least, journal = _least(confidence), None
+    least, journal = _least(options.confidence), None
     if out is not None:
         folder = check_folder(out, force=force).resolve()
         folder.parent.mkdir(parents=True, exist_ok=True)
         journal = folder.with_name(f".{folder.name[:100]}.search")
 
     tally = labelling.Tally(Ledger())
-    rows, genes, gene_scores = _examples(_open(labels, tally.ledger), loci, least, tally, options)
+    rows, genes, gene_scores = _examples(_open(options.labels, tally.ledger), least, tally, options)
     edges = (
-        read_interactions(as_list(string), genes, tally.ledger)
-        if as_list(string)
+        read_interactions(as_list(options.string), genes, tally.ledger)
+        if as_list(options.string)
         else labelling.embedded_interactions()
     )
     rows = labelling.mark_interactions(rows, edges, tally).with_columns(weight=labelling.gene_weight(rows))
@@ -106,8 +87,8 @@ def train(
         seed=seed,
         sources=sources,
         journal=journal,
-        scheduler=scheduler,
-        threads=options.get("threads"),
+        scheduler=options.scheduler,
+        threads=options.threads,
     )
     variants = [name for name in done.examples.columns if name in PARTIAL or name.startswith("without_")]
     metrics = summarise(done.examples, _methods(variants), seed=seed)
@@ -135,21 +116,21 @@ def train(
     return result
 
 
-def evaluate(
-    scores: Any, labels: Any, *, confidence: str = "medium", out: PathLike | None = None, force: bool = False
-) -> pl.DataFrame:
+@takes(EvaluateOptions)
+def evaluate(options: EvaluateOptions) -> pl.DataFrame:
     """Metrics of some scores against labels, beside those of the nearest gene, with 95% intervals.
 
     `scores` is what `l2g.score` returned or wrote. Labels at loci that were not scored are left out and
     counted; a labelled gene that is no candidate at its locus is a miss.
     """
-    least, tally, genes = _least(confidence), labelling.Tally(Ledger()), embedded_genes("GRCh38")
+    scores, out, force = options.scores, options.out, options.force
+    least, tally, genes = _least(options.confidence), labelling.Tally(Ledger()), embedded_genes("GRCh38")
     if out is not None:
         check_file(out, force=force)
     table, loci = (scores.scores, scores.loci) if hasattr(scores, "explanations") else result_files(scores)
     rows = read_scores(table, tally.ledger)
     rows = rows.with_columns(genes.table["gene_id"].gather(genes.find(rows["gene_id"])).fill_null(rows["gene_id"]))
-    positives = pl.concat(read_labels(table) for table in _open(labels, tally.ledger))
+    positives = pl.concat(read_labels(table) for table in _open(options.labels, tally.ledger))
     positives = labelling.select_labels(positives, genes, least, tally)
     rows = labelling.label_rows(rows, positives, tally, None if loci is None else read_loci(loci, tally.ledger))
     _tell(tally)
@@ -160,15 +141,15 @@ def evaluate(
 
 
 def _examples(
-    tables: Sequence[Table], loci: Any, least: int, tally: labelling.Tally, options: dict[str, Any]
+    tables: Sequence[Table], least: int, tally: labelling.Tally, options: TrainOptions
 ) -> tuple[pl.DataFrame, Genes, list[str]]:
     """The labelled rows of all the tables with their features, the genes, and the names of the gene scores."""
     genes, parts, ledger = embedded_genes("GRCh38"), [], tally.ledger
     if listed := [read_labels(table) for table in tables if table.layout is not MATRIX]:
         positives = pl.concat(listed)
-        if not as_list(loci):
-            loci, positives, options = _own_leads(positives, options)
-        run = prepare(loci, **options)
+        if not as_list(options.loci):
+            positives, options = _own_leads(positives, options)
+        run = prepare(options.loci, options)
         ledger.files += run.ledger.files
         ledger.dropped |= run.ledger.dropped
         genes, scores = run.setting.genes, run.setting.gene_scores
@@ -182,21 +163,17 @@ def _examples(
         positives = positives.with_columns(GRCh37=None, GRCh38=None)
         parts.append(labelling.label_rows(matrix, positives, tally, run.sets.loci))
     else:
-        if unused := [
-            name
-            for name, value in {"loci": loci, **options}.items()
-            if name in ("loci", *_NEEDS_LOCI) and as_list(value)
-        ]:
+        if unused := [name for name in _NEEDS_LOCI if as_list(getattr(options, name))]:
             raise InputError(
                 f"{tables[0].name} has its features already, so --{unused[0]} would go unread. Leave it out."
             )
-        sources = as_list(options.get("gene_scores"))
+        sources = as_list(options.gene_scores)
         scores = read_gene_scores(sources, genes, ledger) if sources else None
     for table in (table for table in tables if table.layout is MATRIX):
         rows = convert_matrix(read_matrix(table), genes, table.name, ledger)
         if scores is not None:
             rows = rows.with_columns(genes.find(rows["gene_id"])).join(
-                scores, on="g", how="left", maintain_order="left"
+                scores, on="gene_row", how="left", maintain_order="left"
             )
         tally.step("positives read", rows.filter("label"))
         tally.step("positives among the candidates", rows.filter("label", ~pl.col("missed")))
@@ -204,20 +181,21 @@ def _examples(
     return labelling.pool(parts), genes, [] if scores is None else scores.columns[1:]
 
 
-def _own_leads(labels: pl.DataFrame, options: dict[str, Any]) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, Any]]:
-    """The labels' variants as lead variants, with the labels and options to match."""
-    build = options.get("build") and parse_build(options["build"])
+def _own_leads(labels: pl.DataFrame, options: TrainOptions) -> tuple[pl.DataFrame, TrainOptions]:
+    """The labels, and options that take their variants as the loci."""
+    build = options.build and parse_build(options.build)
     if labels["curated"].any():
         build = build or ("GRCh38" if labels["GRCh38"].count() else "GRCh37")
         labels = labelling.in_build(labels, build)
     # Without studies the loci are of any trait, and give each other no context.
-    options = options | {"build": build, "context": options.get("context", True) and labels["study"].count() > 0}
+    context = options.context and labels["study"].count() > 0
     unnamed = pl.format("{}:{}", "chrom", "pos")
     labels = labels.with_columns(pl.col("study").fill_null(unnamed), locus=pl.lit(None, pl.String))
     leads = labels.select("study", "chrom", "pos", "ref", "alt").drop_nulls(["chrom", "pos"])
     if not leads.height:
         raise InputError(f"{labels['file'][0]}: no label has a position. Give the loci that it names with --loci.")
-    return leads.unique(["study", "chrom", "pos"], keep="first", maintain_order=True), labels, options
+    leads = leads.unique(["study", "chrom", "pos"], keep="first", maintain_order=True)
+    return labels, replace(options, loci=leads, build=build, context=context)
 
 
 def _open(labels: Any, ledger: Ledger) -> list[Table]:

@@ -11,7 +11,8 @@ from typing import Annotated
 
 import typer
 
-from l2g.cli import reference, scoring, signals, training
+from l2g.cli import reference_commands, scoring_commands, signal_commands, training_commands
+from l2g.cli.flags import command
 from l2g.errors import InputError
 from l2g.version import __version__
 
@@ -25,13 +26,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (scoring.score, signals.finemap, signals.coloc, scoring.features, training.train, training.evaluate):
-    app.command()(command)
+for function in (
+    scoring_commands.score,
+    signal_commands.finemap,
+    signal_commands.coloc,
+    scoring_commands.features,
+    training_commands.train,
+    training_commands.evaluate,
+):
+    app.command()(command(function))
 _reference = typer.Typer(
     help="Download or build evidence to score against.", no_args_is_help=True, rich_markup_mode=None
 )
-_reference.command()(reference.fetch)
-_reference.command()(reference.build)
+_reference.command()(command(reference_commands.fetch))
+_reference.command()(command(reference_commands.build))
 app.add_typer(_reference, name="reference")
 
 

@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from l2g.colocalisation.sets import H4_ODDS, log2_h4_h3
+from l2g.colocalisation.shared_variants import H4_ODDS, log2_h4_h3
 from l2g.errors import InputError
-from l2g.finemapping.abf import Floats
 from l2g.genome.intervals import Ints
+from l2g.loci.finemapping.abf import Floats
 
 MIN_OVERLAP = 0.5
 """The part of each signal's posterior that the shared variants must hold, as in coloc.susie."""

@@ -9,11 +9,12 @@ from l2g.colocalisation.regional import HYPOTHESES, PAIRS
 from l2g.genome.alleles import match_variants
 from l2g.genome.genes import Genes
 from l2g.genome.liftover import Chain
-from l2g.readers.chains import chain_from
-from l2g.readers.intake import Table
-from l2g.readers.qtl import read_qtl
-from l2g.sets import factor_weights
-from l2g.tables import Schema, Sets, add_flag, conform
+from l2g.io.intake import Table
+from l2g.readers.annotation.chains import chain_from
+from l2g.readers.evidence.qtl_sets import read_qtl
+from l2g.readers.loci.members import factor_weights
+from l2g.tables import Schema, add_flag, conform
+from l2g.tables.set_tables import Sets
 
 COLOC: Schema = {
     **dict.fromkeys(("study", "locus", "chrom"), pl.String),
@@ -43,7 +44,7 @@ def between_sets(
     sign = (pl.col("beta") * pl.col("q_beta")).sign() * (1 - 2 * pl.col("swapped")) * pl.col("alt").is_not_null()
     same = pl.col("weight") * pl.col("q_weight")
     pairs = (
-        match_variants(ours.with_row_index("v"), theirs)
+        match_variants(ours.with_row_index("variant_row"), theirs)
         .group_by("set", "signal")
         .agg(
             n_variants=pl.len(),
@@ -55,7 +56,7 @@ def between_sets(
         .fill_nan(None)
     )
     pairs = pairs.with_columns(
-        pl.col("qtl_study").fill_null(table.stem), gene_id=genes.table["gene_id"].gather(pairs["g"]), real=True
+        pl.col("qtl_study").fill_null(table.stem), gene_id=genes.table["gene_id"].gather(pairs["gene_row"]), real=True
     )
     return conform(pairs, PAIRS)
 

@@ -7,14 +7,16 @@ import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
-from l2g.finemapping import abf, effects
-from l2g.finemapping.susie import MIN_LOG_FACTOR
 from l2g.genome.builds import check_build, fit_variants
 from l2g.genome.intervals import Ints
-from l2g.ledger import progress
-from l2g.readers import fields, qtl_statistics, sumstats
-from l2g.readers.intake import Table
-from l2g.readers.spool import Spool, within
+from l2g.io import fields
+from l2g.io.intake import Table
+from l2g.io.ledger import progress
+from l2g.io.spool import Spool, within
+from l2g.loci.finemapping import abf, effects
+from l2g.loci.finemapping.susie import MIN_LOG_FACTOR
+from l2g.readers.evidence import qtl_statistics
+from l2g.readers.statistics import sumstats
 from l2g.tables import SPAN
 
 REACH = 2_500_000
@@ -120,7 +122,7 @@ def _from_statistics(table: Table, rows: pl.DataFrame, trait_sd: float | None) -
     # In a small sample p comes from a t distribution, and so rightly differs from the normal's at beta/se.
     rows = sumstats.without_repeats(table, effects.with_effects(rows, prefer_p=False, check_p=False), "z", by=["t"])
     prior = pl.lit(abf.PRIOR_QUANTITATIVE * (trait_sd or 1))
-    if not trait_sd and "standardised" not in table.layout.facts:
+    if not trait_sd and not table.layout.standardised:
         # The units are unknown, and a prior far narrower than the lead's effect would blur the signal.
         effect = (pl.col("z").abs() * pl.col("variance").sqrt()).get(pl.col("z").abs().arg_max()).over("t")
         prior = pl.max_horizontal(prior, effect / 5)

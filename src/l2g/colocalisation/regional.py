@@ -11,10 +11,12 @@ from l2g.errors import InputError
 from l2g.genome.alleles import match_variants
 from l2g.genome.genes import Genes
 from l2g.genome.liftover import Chain
-from l2g.readers.chains import chain_from
-from l2g.readers.intake import Table
-from l2g.readers.qtl import CIS
-from l2g.tables import QTL_PAIRS, SPAN, Schema, Sets, conform
+from l2g.io.intake import Table
+from l2g.readers.annotation.chains import chain_from
+from l2g.readers.evidence.qtl_sets import CIS
+from l2g.tables import SPAN, Schema, conform
+from l2g.tables.evidence_tables import QTL_PAIRS
+from l2g.tables.set_tables import Sets
 
 HYPOTHESES = ("h0", "h1", "h2", "h3", "h4")
 PAIRS: Schema = {
@@ -96,17 +98,17 @@ def regional_pairs(
     """QTL_PAIRS, for the cis QTLs that have a signal."""
     pairs = colocalise(table, table_build=table_build, sets=sets, factors=factors, build=build, chains=chains)
     pairs = pairs.with_columns(genes.find(pairs["gene_id"]))
-    if not pairs["g"].count() and pairs["gene_id"].n_unique() >= 10:
+    if not pairs["gene_row"].count() and pairs["gene_id"].n_unique() >= 10:
         raise InputError(
             f"{table.name}: {pairs['gene_id'][0]!r} is not a known gene, nor is any other near the loci. "
             "Give Ensembl gene ids or HGNC symbols in a column gene_id."
         )
     pairs = pairs.filter("real")
-    unknown = pairs.filter(pl.col("g").is_null())["qtl"].n_unique()
+    unknown = pairs.filter(pl.col("gene_row").is_null())["qtl"].n_unique()
     table.ledger.count(table.name, "signal of an unknown gene", unknown)
     leads = sets.members.filter("lead").select("set", at="site")
-    pairs = pairs.drop_nulls("g").join(leads, on="set", maintain_order="left")
-    trans = (pairs["at"] - pl.Series(genes.tss[pairs["g"].to_numpy()])).abs() > CIS
+    pairs = pairs.drop_nulls("gene_row").join(leads, on="set", maintain_order="left")
+    trans = (pairs["at"] - pl.Series(genes.tss[pairs["gene_row"].to_numpy()])).abs() > CIS
     pairs = table.ledger.drop(table.name, pairs, trans, "trans QTL")
     trusted = (pl.col("overlap") >= MIN_OVERLAP).fill_null(True)
     pairs = pairs.with_columns(
@@ -122,7 +124,7 @@ def regional_pairs(
 def _matched(rows: pl.DataFrame, qtls: QtlSignals) -> pl.DataFrame:
     """GWAS rows with `first`, the QTL's `variant` (or -1), and the `sign` of the QTL's effect allele."""
     key = ["site", "ref", "alt"]
-    distinct = rows.select(key).unique().with_row_index("v")
+    distinct = rows.select(key).unique().with_row_index("variant_row")
     found = match_variants(distinct, qtls.variants).select(*key, "variant", "swapped")
     # A variant with no alleles at a site with several could be any of them.
     found = found.filter(pl.col("swapped") == pl.col("swapped").min().over(key)).unique(key, keep="none")

@@ -9,9 +9,9 @@ from l2g.evidence.source import Source
 from l2g.evidence.store import MemoryStore
 from l2g.genome.builds import split_build
 from l2g.genome.genes import Genes
-from l2g.ledger import Ledger
-from l2g.readers.intake import Table, as_list, file_stem, is_path, open_table, with_layout
-from l2g.readers.layouts import Layout
+from l2g.io.intake import Table, as_list, file_stem, is_path, open_table, with_layout
+from l2g.io.layouts import Layout
+from l2g.io.ledger import Ledger
 
 
 @dataclass
@@ -36,7 +36,7 @@ def read_files(
             if option == "links":
                 files.sources.append(_links(name, file, genes, stated or build, columns, ledger))
             elif option == "vep":
-                from l2g.readers.vep import read_vep
+                from l2g.readers.evidence.vep import read_vep
 
                 found = read_vep(file, genes, stated=stated, assumed=build, ledger=ledger, columns=columns)
                 kinds = frozenset({"vep", "polyphen"} if found.has_polyphen else {"vep"})
@@ -53,8 +53,8 @@ def read_files(
 
 def open_qtl(file: Any, columns: Mapping[str, str], ledger: Ledger) -> tuple[Table, bool]:
     """A QTL table, and whether it holds regional statistics rather than credible sets or leads."""
-    from l2g.readers.qtl import QTL_LEAD_LAYOUT, QTL_SET_LAYOUT
-    from l2g.readers.qtl_statistics import REGIONAL_LAYOUTS, is_regional
+    from l2g.readers.evidence.qtl_sets import QTL_LEAD_LAYOUT, QTL_SET_LAYOUT
+    from l2g.readers.evidence.qtl_statistics import REGIONAL_LAYOUTS, is_regional
 
     layouts = [QTL_SET_LAYOUT, *REGIONAL_LAYOUTS, QTL_LEAD_LAYOUT]
     what = "QTL credible sets, lead variants or statistics, with a gene and a position in each row"
@@ -65,7 +65,7 @@ def open_qtl(file: Any, columns: Mapping[str, str], ledger: Ledger) -> tuple[Tab
 
 
 def qtl_source(name: str, table: Table, kind: str, genes: Genes, build: str | None) -> Source:
-    from l2g.readers.qtl import read_qtl
+    from l2g.readers.evidence.qtl_sets import read_qtl
 
     members, signals, build = read_qtl(table, kind, genes, build)
     kinds = {kind, f"{kind}_factors"} if members["weight"].count() else {kind}
@@ -74,11 +74,11 @@ def qtl_source(name: str, table: Table, kind: str, genes: Genes, build: str | No
 
 
 def _links(name: str, file: Any, genes: Genes, build: str | None, columns: Mapping[str, str], ledger: Ledger) -> Source:
-    from l2g.readers.links import LINK_LAYOUTS, read_links
+    from l2g.readers.evidence.links import LINK_LAYOUTS, read_links
 
     what = "links: chrom, start, end and gene_id, or a layout such as ABC, ENCODE-rE2G or BEDPE"
     table = open_table(file, LINK_LAYOUTS, what=what, ledger=ledger, columns=_own(columns, LINK_LAYOUTS))
-    kinds = frozenset({"link", table.layout.facts.get("family", "link")})
+    kinds = frozenset({"link", table.layout.link_family})
     links, build = read_links(table, genes, build)
     return Source(name, build, kinds, {"links": MemoryStore.of(links)})
 

@@ -69,7 +69,7 @@ class ParquetStore:
         yield pl.DataFrame(schema=self.schema)
         for start in range(0, len(groups), 64):
             table = self._guarded(lambda file, some=groups[start : start + 64]: file.read_row_groups(some.tolist()))
-            yield pl.DataFrame(table).cast(pl.Schema(self.schema))
+            yield pl.DataFrame(table).rename({"g": "gene_row"}, strict=False).cast(pl.Schema(self.schema))
 
     @cached_property
     def bounds(self) -> tuple[Ints, Ints]:
@@ -154,7 +154,10 @@ def write_store(batches: Iterable[pl.DataFrame], schema: Schema, path: Path) -> 
     import pyarrow.parquet as pq
 
     # Enums are stored as text, so that the file means the same to every version of every reader.
-    plain = {name: pl.String if isinstance(dtype, pl.Enum) else dtype for name, dtype in schema.items()}
+    plain = {
+        "g" if name == "gene_row" else name: pl.String if isinstance(dtype, pl.Enum) else dtype
+        for name, dtype in schema.items()
+    }
     integers = [name for name, dtype in plain.items() if dtype == pl.Int64]
     with pq.ParquetWriter(
         path,
@@ -167,5 +170,8 @@ def write_store(batches: Iterable[pl.DataFrame], schema: Schema, path: Path) -> 
     ) as writer:
         for batch in batches:
             if batch.height:
-                writer.write_table(batch.cast(pl.Schema(plain)).rechunk().to_arrow(), row_group_size=ROW_GROUP)
+                writer.write_table(
+                    batch.rename({"gene_row": "g"}, strict=False).cast(pl.Schema(plain)).rechunk().to_arrow(),
+                    row_group_size=ROW_GROUP,
+                )
     return ParquetStore(path, schema)

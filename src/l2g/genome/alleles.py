@@ -3,7 +3,7 @@
 import polars as pl
 
 
-def match_variants(query: pl.DataFrame, known: pl.DataFrame, *, key: str = "v") -> pl.DataFrame:
+def match_variants(query: pl.DataFrame, known: pl.DataFrame, *, key: str = "variant_row") -> pl.DataFrame:
     """Join two tables that have site, ref and alt. `key` identifies a variant of `query`.
 
     Alleles match in either order, and an unknown allele matches any. TG/T and T/TG can be different

@@ -40,34 +40,36 @@ _REACH = 17
 
 
 def by_position(variants: pl.DataFrame, genes: Genes) -> pl.DataFrame:
-    """v, g, severity and term, for the variants (v, site, ref, alt) inside protein-coding transcripts.
+    """variant_row, gene_row, severity and term, for the variants inside protein-coding transcripts.
 
     An indel is placed at the base after its anchor, so that the order of its alleles does not matter.
     """
     change = pl.col("ref").str.len_bytes().cast(pl.Int64) - pl.col("alt").str.len_bytes()
     symbolic = pl.col("ref").str.starts_with("<") | pl.col("alt").str.starts_with("<")
-    variants = variants.select("v", "site", change=pl.when(~symbolic).then(change).fill_null(0))
+    variants = variants.select("variant_row", "site", change=pl.when(~symbolic).then(change).fill_null(0))
     variants = variants.with_columns(pl.col("site") + (pl.col("change") != 0)).sort("site")
     sites = variants["site"].to_numpy()
     coding = np.flatnonzero(genes.coding)
     gene, row = points_within(genes.start[coding], genes.end[coding], sites)
-    inside = pl.DataFrame({"v": variants["v"].gather(row), "g": pl.Series(coding[gene], dtype=pl.UInt32)})
-
-    exons = genes.exons(inside["g"].unique().to_numpy()).with_columns(
-        first=pl.col("start") == pl.col("start").min().over("g"),
-        last=pl.col("end") == pl.col("end").max().over("g"),
-        plus=pl.lit(genes.table["strand"]).gather(pl.col("g")) > 0,
+    inside = pl.DataFrame(
+        {"variant_row": variants["variant_row"].gather(row), "gene_row": pl.Series(coding[gene], dtype=pl.UInt32)}
     )
-    origin = genes.start[exons["g"].to_numpy()] // SPAN * SPAN
+
+    exons = genes.exons(inside["gene_row"].unique().to_numpy()).with_columns(
+        first=pl.col("start") == pl.col("start").min().over("gene_row"),
+        last=pl.col("end") == pl.col("end").max().over("gene_row"),
+        plus=pl.lit(genes.table["strand"]).gather(pl.col("gene_row")) > 0,
+    )
+    origin = genes.start[exons["gene_row"].to_numpy()] // SPAN * SPAN
     lows, highs = origin + exons["start"].to_numpy() - _REACH, origin + exons["end"].to_numpy() + _REACH
     exon, row = points_within(lows, highs, sites)
-    near = exons[exon].with_columns(variants[row]).select("v", "g", term=_term())
+    near = exons[exon].with_columns(variants[row]).select("variant_row", "gene_row", term=_term())
     near = near.with_columns(severity=pl.col("term").replace_strict(_BY_POSITION, return_dtype=pl.Float32))
-    near = near.sort("severity", "term").unique(["v", "g"], keep="last")
-    plain = pl.when(pl.col("g").is_in(exons["g"].implode())).then(pl.lit("intron_variant"))
-    return inside.join(near, on=["v", "g"], how="left").select(
-        "v",
-        "g",
+    near = near.sort("severity", "term").unique(["variant_row", "gene_row"], keep="last")
+    plain = pl.when(pl.col("gene_row").is_in(exons["gene_row"].implode())).then(pl.lit("intron_variant"))
+    return inside.join(near, on=["variant_row", "gene_row"], how="left").select(
+        "variant_row",
+        "gene_row",
         severity=pl.col("severity").fill_null(0.1),
         term=pl.coalesce("term", plain, pl.lit("within_transcript")),
     )

@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.intervals import Ints, overlaps
-from l2g.tables import GENES, WINDOW, conform, site
+from l2g.tables import WINDOW, conform, site
+from l2g.tables.gene_tables import GENES
 
 DATA = Path(__file__).resolve().parent.parent / "data"
 
 
 @dataclass(frozen=True, eq=False)
 class Genes:
-    """Genes of every biotype, sorted along the genome. A gene's number, `g`, is its row in `table`."""
+    """Genes of every biotype, sorted along the genome. A gene's number, `gene_row`, is its row in `table`."""
 
     name: str
     build: str
@@ -56,27 +57,29 @@ class Genes:
         return pl.Series(self.tss).gather(self.index(others.table["gene_id"])).fill_null(-1).to_numpy()
 
     def near(self, lows: Ints, highs: Ints, *, window: int = WINDOW, coding: bool = True) -> tuple[Ints, Ints]:
-        """Every (stretch, g) in which the gene is within `window` of the stretch of sites."""
+        """Every (stretch, gene_row) in which the gene is within `window` of the stretch of sites."""
         rows = np.flatnonzero(self.coding) if coding else np.arange(self.table.height)
         stretch, gene = overlaps(lows - window, highs + window, self.start[rows], self.end[rows])
         return stretch, rows[gene]
 
-    def exons(self, g: Ints) -> pl.DataFrame:
-        """The exons of some genes: g, start, end, and the transcript's cds_start and cds_end, as positions."""
-        wanted = self.table[g].select("gene_id", "chrom", "cds_start", "cds_end", g=pl.Series(g, dtype=pl.UInt32))
+    def exons(self, gene_row: Ints) -> pl.DataFrame:
+        """The exons of some genes: gene_row, start, end, and the transcript's cds_start and cds_end, as positions."""
+        wanted = self.table[gene_row].select(
+            "gene_id", "chrom", "cds_start", "cds_end", gene_row=pl.Series(gene_row, dtype=pl.UInt32)
+        )
         if self.own_exons is not None:
             return wanted.join(self.own_exons, on="gene_id")
         ours = embedded_genes(self.build).table.select("gene_id", "chrom", "cds_start", "cds_end")
-        wanted = wanted.select("gene_id", "chrom", "g").join(ours, on=["gene_id", "chrom"])
+        wanted = wanted.select("gene_id", "chrom", "gene_row").join(ours, on=["gene_id", "chrom"])
         return wanted.join(_embedded_exons(self.build), on="gene_id")
 
     def index(self, gene_ids: pl.Series) -> pl.Series:
-        """`g` for exact gene ids; null for those that are not here."""
+        """`gene_row` for exact gene ids; null for those that are not here."""
         numbers = pl.int_range(self.table.height, dtype=pl.UInt32, eager=True)
-        return gene_ids.replace_strict(self.table["gene_id"], numbers, default=None).alias("g")
+        return gene_ids.replace_strict(self.table["gene_id"], numbers, default=None).alias("gene_row")
 
     def find(self, names: pl.Series) -> pl.Series:
-        """`g` for ids (with or without a version), symbols and old symbols, in any case.
+        """`gene_row` for ids (with or without a version), symbols and old symbols, in any case.
 
         A name that is unknown, or that two protein-coding genes share, gives null.
         """
@@ -84,21 +87,23 @@ class Genes:
         keys = distinct.str.strip_chars().str.to_uppercase().str.replace(r"^(ENSG\d+)\.\d+(_\d+)?$", "$1")
         found = self.index(keys)
         if found.has_nulls():
-            found = found.fill_null(keys.replace_strict(self._names["name"], self._names["g"], default=None))
-        return names.replace_strict(distinct, found, default=None, return_dtype=pl.UInt32).alias("g")
+            found = found.fill_null(keys.replace_strict(self._names["name"], self._names["gene_row"], default=None))
+        return names.replace_strict(distinct, found, default=None, return_dtype=pl.UInt32).alias("gene_row")
 
     @cached_property
     def _names(self) -> pl.DataFrame:
-        table = self.table.with_row_index("g")
+        table = self.table.with_row_index("gene_row")
         current = embedded_genes("GRCh38").table.select("gene_id", name="gene")
         borrowed = (current, pl.read_parquet(DATA / "aliases.parquet"))
         tiers = [
-            table.select("g", "coding", name="gene_id"),
-            table.select("g", "coding", name="gene"),
-            *(table.join(names, on="gene_id").select("g", "coding", "name") for names in borrowed),
+            table.select("gene_row", "coding", name="gene_id"),
+            table.select("gene_row", "coding", name="gene"),
+            *(table.join(names, on="gene_id").select("gene_row", "coding", "name") for names in borrowed),
         ]
         rank = pl.concat(
-            names.select("g", pl.col("name").str.to_uppercase(), rank=2 * tier + (~pl.col("coding")).cast(pl.Int8))
+            names.select(
+                "gene_row", pl.col("name").str.to_uppercase(), rank=2 * tier + (~pl.col("coding")).cast(pl.Int8)
+            )
             for tier, names in enumerate(tiers)
         )
         best = rank.filter(pl.col("rank") == pl.col("rank").min().over("name"))

@@ -11,12 +11,14 @@ MIN_PIP = 0.001
 def aggregate(grid: Grid, hits: pl.DataFrame, score: str, top: str, ave: str) -> dict[str, Floats]:
     """The maximum (named `top`), the weighted sum (`ave`) and their neighbourhood forms.
 
-    `hits` has row, set, m, pip, in95 and the column `score`, and tissue if there are several.
+    `hits` has row, set, member_row, pip, in95 and the column `score`, and tissue if there are several.
     """
     tissue = ["tissue"] if "tissue" in hits.columns else []
     value = pl.col(score)
     variants = (
-        hits.filter(value > 0).group_by("row", "m", *tissue).agg(pl.col("set", "pip", "in95").first(), value.max())
+        hits.filter(value > 0)
+        .group_by("row", "member_row", *tissue)
+        .agg(pl.col("set", "pip", "in95").first(), value.max())
     )
     # Single precision, so that the order of a sum cannot decide between two tissues.
     tissues = variants.group_by("row", *tissue).agg(
@@ -37,4 +39,4 @@ def aggregate(grid: Grid, hits: pl.DataFrame, score: str, top: str, ave: str) ->
 def strongest(hits: pl.DataFrame, rows: pl.Series, score: str, *tie_breaks: str) -> pl.DataFrame:
     """For some rows, the hit with the largest PIP times score."""
     hits = hits.filter(pl.col("row").is_in(rows.implode()), pl.col(score) > 0)
-    return hits.sort(pl.col("pip") * pl.col(score), "m", *tie_breaks).unique("row", keep="last")
+    return hits.sort(pl.col("pip") * pl.col(score), "member_row", *tie_breaks).unique("row", keep="last")

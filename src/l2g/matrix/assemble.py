@@ -20,7 +20,7 @@ _KINDS = pl.Enum(["distance", *QTL_KINDS, "link", "consequence", "polyphen"])
 @dataclass(frozen=True)
 class Matrix:
     frame: pl.DataFrame
-    """set, chrom, g, distance, and the wanted features as Float32."""
+    """set, chrom, gene_row, distance, and the wanted features as Float32."""
     parts: list[Part]
 
     def items(self, rows: pl.Series) -> pl.DataFrame:
@@ -46,10 +46,10 @@ def assemble(
             for name, values in part.columns.items()
             if name in wanted
         ),
-        *gene_properties(grid.genes, grid.g),
+        *gene_properties(grid.genes, grid.gene_row),
         chrom=grid.sets.loci["chrom"].gather(grid.set),
     )
     if gene_scores is not None:
-        frame = frame.join(gene_scores, on="g", how="left", maintain_order="left")
-    keys = {name: frame.schema[name] for name in ("set", "chrom", "g", "distance")}
+        frame = frame.join(gene_scores, on="gene_row", how="left", maintain_order="left")
+    keys = {name: frame.schema[name] for name in ("set", "chrom", "gene_row", "distance")}
     return Matrix(conform(frame, keys | dict.fromkeys(wanted, pl.Float32)), parts)

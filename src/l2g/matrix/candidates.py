@@ -5,23 +5,24 @@ import polars as pl
 
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import Ints, gap
-from l2g.tables import SPAN, WINDOW, Sets, site
+from l2g.tables import SPAN, WINDOW, site
+from l2g.tables.set_tables import Sets
 
 
 def candidates(sets: Sets, genes: Genes, *, coding: bool = True) -> pl.DataFrame:
-    """set, g and the lead's distance, for the genes within WINDOW of any member; sorted by set and g."""
+    """set, gene_row and the lead's distance, for the genes within WINDOW of any member; sorted by set and g."""
     number, sites = sets.members["set"].to_numpy().astype(np.int64), sets.members["site"].to_numpy()
     first = np.flatnonzero(np.diff(number, prepend=-1))
     last = np.append(first[1:], len(number))[: len(first)] - 1
-    row, g = genes.near(sites[first], sites[last], coding=coding)
+    row, gene_row = genes.near(sites[first], sites[last], coding=coding)
     row = number[first][row]
-    keep = least_distance(set_keys(number, sites), row, genes.start[g], genes.end[g]) <= WINDOW
-    return with_distance(sets, genes, row[keep], g[keep])
+    keep = least_distance(set_keys(number, sites), row, genes.start[gene_row], genes.end[gene_row]) <= WINDOW
+    return with_distance(sets, genes, row[keep], gene_row[keep])
 
 
-def with_distance(sets: Sets, genes: Genes, number: Ints, g: Ints) -> pl.DataFrame:
-    distance = gap(lead_sites(sets)[number], genes.start[g], genes.end[g])
-    return pl.DataFrame({"set": number.astype(np.uint32), "g": g.astype(np.uint32), "distance": distance})
+def with_distance(sets: Sets, genes: Genes, number: Ints, gene_row: Ints) -> pl.DataFrame:
+    distance = gap(lead_sites(sets)[number], genes.start[gene_row], genes.end[gene_row])
+    return pl.DataFrame({"set": number.astype(np.uint32), "gene_row": gene_row.astype(np.uint32), "distance": distance})
 
 
 def lead_sites(sets: Sets) -> Ints:

@@ -12,9 +12,10 @@ import polars as pl
 
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import Ints
+from l2g.knowledge.network import CHANNELS, Network, embedded_network, nodes_of, pathway_names
 from l2g.matrix.candidates import lead_sites
-from l2g.matrix.context_network import CHANNELS, Network, embedded_network, nodes_of, pathway_names
-from l2g.tables import CHROMOSOMES, Sets
+from l2g.tables import CHROMOSOMES
+from l2g.tables.set_tables import Sets
 
 MIN_LOCI = 5
 """With fewer loci on other chromosomes, context is missing."""
@@ -23,7 +24,7 @@ SHOWN = 3
 _STEP = 2.0**-16
 """Shares are multiples of this, so that their sums are exact whatever the order."""
 _NAMES = (*(f"context_{channel}" for channel in CHANNELS), "context", "context_nbh")
-_EVIDENCE = {"set": pl.UInt32, "g": pl.UInt32, "kind": pl.String, "measure": pl.String, "value": pl.Float64}
+_EVIDENCE = {"set": pl.UInt32, "gene_row": pl.UInt32, "kind": pl.String, "measure": pl.String, "value": pl.Float64}
 
 
 def local_shares(locus: Ints, footprint: Ints, tss: Ints) -> np.ndarray:
@@ -56,20 +57,20 @@ class Context:
         return self.own_network or embedded_network()
 
     def borrow(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The features of loci from elsewhere (set, g, study), as if each were one more locus of that study."""
+        """The features of loci from elsewhere (set, gene_row, study), as if each were one more locus of that study."""
         numbers = np.arange(len(self.studies))
         study = rows["study"].replace_strict(self.studies, numbers, default=None, return_dtype=pl.Int64)
         return self._features(rows, study.fill_null(-1).to_numpy())
 
     def evidence(self, wanted: pl.DataFrame) -> pl.DataFrame:
-        """What lies behind the positive values of some pairs (set, g): partners, pathways, and expression."""
-        rows = wanted.select("set", "g").join(
-            self.pairs.select("set", "g").hstack(self.features), on=["set", "g"], maintain_order="left"
+        """What lies behind the positive values of some pairs (set, gene_row): partners, pathways, and expression."""
+        rows = wanted.select("set", "gene_row").join(
+            self.pairs.select("set", "gene_row").hstack(self.features), on=["set", "gene_row"], maintain_order="left"
         )
         rows = rows.filter(pl.col("context").is_not_null())
         if not rows.height:
             return pl.DataFrame(schema={**_EVIDENCE, "detail": pl.String})
-        network, nodes = self.network, nodes_of(self.genes)[rows["g"].to_numpy()]
+        network, nodes = self.network, nodes_of(self.genes)[rows["gene_row"].to_numpy()]
         study = np.where(nodes >= 0, self.study_of_set[rows["set"].to_numpy()], -1)
         kinds = {
             "partners": (network.partner_terms, network.partner_weights, network.table["gene"]),
@@ -86,20 +87,22 @@ class Context:
         tissue = network.table["tissue"].gather(np.maximum(nodes, 0)).replace("", None)
         details["expression"] = ("highest in " + tissue).set(rows["context_expression"] < 2, None)
         return pl.concat(
-            rows.select("set", "g", kind=pl.lit(kind), measure=pl.lit("z"), value=f"context_{kind}", detail=detail)
+            rows.select(
+                "set", "gene_row", kind=pl.lit(kind), measure=pl.lit("z"), value=f"context_{kind}", detail=detail
+            )
             .filter(pl.col("value") > 0, pl.col("detail").is_not_null())
-            .cast({"set": pl.UInt32, "g": pl.UInt32, "value": pl.Float64})
+            .cast({"set": pl.UInt32, "gene_row": pl.UInt32, "value": pl.Float64})
             for kind, detail in details.items()
         )
 
     def _features(self, rows: pl.DataFrame, borrowed: Ints | None) -> pl.DataFrame:
-        g = rows["g"].to_numpy()
+        gene_row = rows["gene_row"].to_numpy()
         study = self.study_of_set[rows["set"].to_numpy()] if borrowed is None else borrowed
-        chrom = self.genes.table["chrom"].to_physical().to_numpy()[g]
+        chrom = self.genes.table["chrom"].to_physical().to_numpy()[gene_row]
         enough = (study >= 0) & (self.others[study, chrom] >= MIN_LOCI) if len(self.studies) else study >= 0
-        z = np.full((len(g), len(CHANNELS)), np.nan, np.float32)
+        z = np.full((len(gene_row), len(CHANNELS)), np.nan, np.float32)
         if enough.any():
-            nodes = nodes_of(self.genes)[g]
+            nodes = nodes_of(self.genes)[gene_row]
             for at, sources, weights in self._by_study(np.where(nodes >= 0, study, -1)):
                 if borrowed is None:
                     z[at] = _likeness(self.network, sources, sources, weights)[np.searchsorted(sources, nodes[at])]
@@ -114,7 +117,7 @@ class Context:
 
     def _by_study(self, study: Ints) -> Iterator[tuple[Ints, Ints, np.ndarray]]:
         """For each study with enough loci: its places in `study`, its candidates' nodes, and their weights."""
-        nodes = nodes_of(self.genes)[self.pairs["g"].to_numpy()]
+        nodes = nodes_of(self.genes)[self.pairs["gene_row"].to_numpy()]
         own = _groups(np.where(nodes >= 0, self.study_of_set[self.pairs["set"].to_numpy()], -1))
         for number, at in _groups(study).items():
             if self.others[number].max() >= MIN_LOCI and number in own:
@@ -123,19 +126,19 @@ class Context:
 
 
 def trait_context(sets: Sets, genes: Genes, pairs: pl.DataFrame, *, network: Network | None = None) -> Context:
-    """Context for the candidates of a whole run. `pairs` has set, g and distance, sorted by set and g."""
+    """Context for the candidates of a whole run. `pairs` has set, gene_row and distance, sorted by set and g."""
     studies = sets.loci["study"].unique().sort()
     study = sets.loci["study"].rank("dense").to_numpy().astype(np.int64) - 1
-    locus, g = pairs["set"].to_numpy(), pairs["g"].to_numpy()
+    locus, gene_row = pairs["set"].to_numpy(), pairs["gene_row"].to_numpy()
     leads = lead_sites(sets)
-    shares = local_shares(locus, pairs["distance"].to_numpy(), np.abs(leads[locus] - genes.tss[g]))
+    shares = local_shares(locus, pairs["distance"].to_numpy(), np.abs(leads[locus] - genes.tss[gene_row]))
     with_genes = pairs["set"].unique().to_numpy()
     chrom = sets.loci["chrom"].to_physical().fill_null(0).to_numpy()
     cells = study[with_genes] * len(CHROMOSOMES) + chrom[with_genes]
     counts = np.bincount(cells, minlength=len(studies) * len(CHROMOSOMES)).reshape(-1, len(CHROMOSOMES))
     others = counts.sum(axis=1, keepdims=True) - counts
     shares = (np.rint(shares / _STEP) * _STEP).astype(np.float32)
-    return Context(genes, studies, study, others, pairs.select("set", "g"), shares, network)
+    return Context(genes, studies, study, others, pairs.select("set", "gene_row"), shares, network)
 
 
 def _likeness(network: Network, nodes: Ints, sources: Ints, weights: np.ndarray) -> np.ndarray:

@@ -60,7 +60,7 @@ def distance_features(grid: Grid) -> Part:
     credible = mass.keys[members["in95"].to_numpy()]
     columns = {}
     for target, starts, ends in (("foot", genes.start, genes.end), ("tss", genes.tss, genes.tss)):
-        starts, ends = starts[grid.g], ends[grid.g]
+        starts, ends = starts[grid.gene_row], ends[grid.gene_row]
         for summary, distances in (
             ("min", least_distance(credible, grid.set, starts, ends)),
             ("ave", mass.distance(starts, ends)),
@@ -70,7 +70,7 @@ def distance_features(grid: Grid) -> Part:
             columns[f"dist_{target}_{summary}_nbh"] = values - grid.best(values, np.minimum)
 
     def items(rows: pl.Series) -> list[pl.DataFrame]:
-        leads = members.with_row_index("m").filter("lead").select("set", "m")
+        leads = members.with_row_index("member_row").filter("lead").select("set", "member_row")
         found = grid.pairs[rows].with_columns(row=rows).join(leads, on="set")
         labels = {"category": "distance", "kind": "distance", "measure": "bp", "detail": "to the transcript"}
         return [found.with_columns(value="distance", **{name: pl.lit(text) for name, text in labels.items()})]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import Ints
-from l2g.tables import SPAN, Sets
+from l2g.tables import SPAN
+from l2g.tables.set_tables import Sets
 
 Floats = NDArray[np.floating]
 
@@ -18,14 +19,14 @@ ITEMS = {
     "row": pl.UInt32,
     "category": pl.String,
     "kind": pl.String,
-    "m": pl.UInt32,
+    "member_row": pl.UInt32,
     "source": pl.String,
     "tissue": pl.String,
     "measure": pl.String,
     "value": pl.Float64,
     "detail": pl.String,
 }
-"""The strongest piece of evidence of each kind behind a row. `m` is the member of the set that it is about."""
+"""The strongest piece of evidence of each kind behind a row. `member_row` is the member of the set that it is about."""
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`pairs` has set, g and distance, and is sorted by set and g."""
+    """`pairs` has set, gene_row and distance, and is sorted by set and g."""
 
     sets: Sets
     genes: Genes
@@ -50,17 +51,17 @@ class Grid:
         return self.pairs["set"].to_numpy().astype(np.int64)
 
     @cached_property
-    def g(self) -> Ints:
-        return self.pairs["g"].to_numpy().astype(np.int64)
+    def gene_row(self) -> Ints:
+        return self.pairs["gene_row"].to_numpy().astype(np.int64)
 
     @cached_property
     def _starts(self) -> Ints:
         return np.flatnonzero(np.diff(self.set, prepend=-1))
 
     def place(self, hits: pl.DataFrame) -> pl.DataFrame:
-        """The hits (set, g, ...) that are about a row, with its number as `row`."""
-        keys = np.append(self.set * SPAN + self.g, np.iinfo(np.int64).max)
-        wanted = hits["set"].to_numpy().astype(np.int64) * SPAN + hits["g"].to_numpy()
+        """The hits (set, gene_row, ...) that are about a row, with its number as `row`."""
+        keys = np.append(self.set * SPAN + self.gene_row, np.iinfo(np.int64).max)
+        wanted = hits["set"].to_numpy().astype(np.int64) * SPAN + hits["gene_row"].to_numpy()
         row = np.searchsorted(keys, wanted)
         return hits.with_columns(row=row.astype(np.uint32)).filter(keys[row] == wanted)
 

@@ -8,7 +8,8 @@ from l2g.genome.intervals import gap, points_within
 from l2g.matrix.candidates import candidates, lead_sites, with_distance
 from l2g.matrix.distance import Mass
 from l2g.matrix.grid import Floats, Grid
-from l2g.tables import QTL_KINDS, WINDOW, Sets, conform
+from l2g.tables import QTL_KINDS, WINDOW, conform
+from l2g.tables.set_tables import Sets
 
 _COLOC = [f"{kind[0]}QtlColoc{measure}Maximum" for measure in ("Clpp", "H4") for kind in QTL_KINDS]
 _DISTANCE = ("distanceSentinelFootprint", "distanceFootprintMean", "distanceTssMean", "distanceSentinelTss")
@@ -25,19 +26,19 @@ PLATFORM_FEATURES = (
 
 
 def platform_features(sets: Sets, search: Search, interactions: pl.DataFrame | None) -> pl.DataFrame:
-    """set, g, the features and isProteinCoding. Features whose evidence was not supplied are null.
+    """set, gene_row, the features and isProteinCoding. Features whose evidence was not supplied are null.
 
     As there, a gene of any biotype has a row if it is near a member, or colocalises or is linked at any distance.
-    `interactions` has columns g and partner, each pair both ways round.
+    `interactions` has columns gene_row and partner, each pair both ways round.
     """
     genes = search.genes
     found = [search.qtls(source, ["clpp", "h4"]).best for source in search.having("qtl_members")]
     qtls = pl.concat([pl.DataFrame(schema=QTL_HITS), *found])
     cis = qtls.filter(~pl.col("trans"))
     links = [search.links(source).filter(pl.col("pip") >= 0.001) for source in search.having("links")]
-    rows = pl.concat(hits.select("set", "g") for hits in (candidates(sets, genes, coding=False), cis, *links))
-    rows = rows.unique().sort("set", "g")
-    grid = Grid(sets, genes, with_distance(sets, genes, rows["set"].to_numpy(), rows["g"].to_numpy()))
+    rows = pl.concat(hits.select("set", "gene_row") for hits in (candidates(sets, genes, coding=False), cis, *links))
+    rows = rows.unique().sort("set", "gene_row")
+    grid = Grid(sets, genes, with_distance(sets, genes, rows["set"].to_numpy(), rows["gene_row"].to_numpy()))
 
     def largest(hits: pl.DataFrame, column: str) -> Floats:
         return grid.spread(grid.place(hits).group_by("row").agg(pl.col(column).max()), column)
@@ -48,19 +49,23 @@ def platform_features(sets: Sets, search: Search, interactions: pl.DataFrame | N
             name = f"{kind[0]}QtlColoc{measure.title()}Maximum"
             values[name] = largest(cis.filter(kind=kind, measure=measure), "value")
     if interactions is not None:
-        trans = qtls.filter("trans", kind="pqtl", measure="h4").join(interactions, on="g").with_columns(g="partner")
-        in_reach = np.abs(genes.tss[grid.g] - lead_sites(sets)[grid.set]) <= WINDOW
+        trans = (
+            qtls.filter("trans", kind="pqtl", measure="h4")
+            .join(interactions, on="gene_row")
+            .with_columns(gene_row="partner")
+        )
+        in_reach = np.abs(genes.tss[grid.gene_row] - lead_sites(sets)[grid.set]) <= WINDOW
         values["transPQtlColocH4Maximum"] = largest(trans, "value") * in_reach
     consequences = search.consequences()
     values["vepMaximum"] = largest(consequences, "severity")
-    values["vepMean"] = _weighted_sum(grid, consequences, "m", "severity") / np.maximum(members_near, 1)
+    values["vepMean"] = _weighted_sum(grid, consequences, "member_row", "severity") / np.maximum(members_near, 1)
     if links:
         hits = pl.concat(links)
         values["e2gMean"] = _weighted_sum(
-            grid, hits.with_columns(search.members["site"].gather(hits["m"])), "site", "score"
+            grid, hits.with_columns(search.members["site"].gather(hits["member_row"])), "site", "score"
         )
 
-    coding = genes.coding[grid.g]
+    coding = genes.coding[grid.gene_row]
     columns = {"isProteinCoding": coding, **_locus_features(grid)}
     for name, raw in values.items():
         # Only for enhancers do non-coding genes compete.
@@ -68,7 +73,7 @@ def platform_features(sets: Sets, search: Search, interactions: pl.DataFrame | N
         best = grid.best(rivals)
         columns[name] = np.maximum(raw, 0)
         columns[f"{name}Neighbourhood"] = np.clip(rivals / np.where(best > 0, best, np.inf), 0, 1)
-    schema = {"set": pl.UInt32, "g": pl.UInt32, **dict.fromkeys(PLATFORM_FEATURES, pl.Float32)}
+    schema = {"set": pl.UInt32, "gene_row": pl.UInt32, **dict.fromkeys(PLATFORM_FEATURES, pl.Float32)}
     return conform(rows.with_columns(**columns), schema | {"isProteinCoding": pl.Int32})
 
 
@@ -84,7 +89,7 @@ def _distances(grid: Grid) -> tuple[dict[str, Floats], np.ndarray]:
         return np.log10(np.where(nearness > 0, nearness, 1)) / np.log10(WINDOW + 1)
 
     mass, genes = Mass(grid, pl.col("pip")), grid.genes
-    start, end, tss = genes.start[grid.g], genes.end[grid.g], genes.tss[grid.g]
+    start, end, tss = genes.start[grid.gene_row], genes.end[grid.gene_row], genes.tss[grid.gene_row]
     low, high = start - WINDOW, end + WINDOW
     outside, within = mass.before(low), mass.before(high + 1)
     lead_near = gap(mass.lead, start, end) <= WINDOW

@@ -9,7 +9,8 @@ import polars as pl
 from l2g.evidence.search import QTL_HITS, Search, best_qtls
 from l2g.matrix.catalog import LLR_CEILING, LLR_FLOOR, LN_CLPP_FLOOR
 from l2g.matrix.grid import Grid, Part
-from l2g.tables import QTL_KINDS, QTL_PAIRS, conform
+from l2g.tables import QTL_KINDS, conform
+from l2g.tables.evidence_tables import QTL_PAIRS
 
 _MEASURES = {"clpp": "CLPP", "llr": "log2(H4/H3)"}
 
@@ -87,7 +88,9 @@ def qtl_features(grid: Grid, search: Search, regional: Regional, wanted: Collect
         traced = [source.with_variant(chosen.filter(part=i)) for i, source in enumerate(found)]
         if regional.pairs.height:
             rest = chosen.filter(part=len(found))
-            at_site = search.members.sort("pip").unique(["set", "site"], keep="last").select("set", "site", "m")
+            at_site = (
+                search.members.sort("pip").unique(["set", "site"], keep="last").select("set", "site", "member_row")
+            )
             rest = rest.with_columns(regional.pairs["site"].gather(rest["signal"]))
             traced.append(rest.join(at_site, on=["set", "site"], how="left"))
         return [

@@ -1,1 +1,1 @@
-"""Labels, training, scoring, explanation and metrics."""
+"""Scoring, explanation and the model folder."""

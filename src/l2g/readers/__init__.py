@@ -1,1 +1,1 @@
-"""One module a kind of file. Each opens it through `intake`, checks it and returns plain tables."""
+"""File formats, grouped by what they hold. Each reader returns a checked table."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
 
-from l2g.report.loci import Gene, Item, Locus
+from l2g.report.selection import Gene, Item, Locus
 from l2g.report.words import ARCS, BLUE, FAINT, INK, KINDS, MUTED, RULE, SKY, score_text
 
 WIDTH, LEFT, RIGHT = 1040, 196, 1024

@@ -11,8 +11,8 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.report.drawing import draw
-from l2g.report.loci import gather, numbered
-from l2g.tables import Findings
+from l2g.report.selection import gather, numbered
+from l2g.tables.output_tables import Findings
 
 _MOST_COMPARED = 20_000
 

@@ -18,8 +18,9 @@ import polars as pl
 from l2g.report import words
 from l2g.report.about import provenance, supplies
 from l2g.report.drawing import FONT, draw
-from l2g.report.loci import Gene, Item, Locus, Variant, gather, rows_of, strongest, term_names
-from l2g.tables import CATEGORIES, CHROMOSOMES, QTL_KINDS, Findings
+from l2g.report.selection import Gene, Item, Locus, Variant, gather, rows_of, strongest, term_names
+from l2g.tables import CHROMOSOMES, QTL_KINDS
+from l2g.tables.output_tables import CATEGORIES, Findings
 
 MOST_LISTED = 50_000
 MOST_DETAILED = 5_000

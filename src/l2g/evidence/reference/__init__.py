@@ -1,0 +1,1 @@
+"""Evidence prepared once: fetching it, building a folder from it, and reading that folder."""

@@ -1,0 +1,1 @@
+"""Opening tables, parsing their fields, counting dropped rows, and writing output whole."""

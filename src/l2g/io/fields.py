@@ -1,0 +1,230 @@
+"""Columns as people write them, turned into typed values.
+
+Each parser tries a plain cast first and looks closer only at the cells that fail. A missing value comes
+back as null, for the reader to drop and count; a value that is wrong is refused.
+"""
+
+import re
+
+import polars as pl
+
+from l2g.errors import InputError
+from l2g.io.intake import Table
+from l2g.tables import CHROM, CHROMOSOMES
+
+MISSING = ["", ".", "-", "NA", "#NA", "N/A", "#N/A", "NAN", "-NAN", "NULL", "NONE", "<NA>", "NR"]
+MAX_POSITION = 260_000_000
+"""Beyond the end of the longest chromosome."""
+_CHROMOSOME_CODES = {name: name for name in CHROMOSOMES} | {
+    "23": "X",
+    "24": "Y",
+    "25": "MT",
+    "26": "MT",
+    "M": "MT",
+    "XY": "X",
+    "PAR1": "X",
+    "PAR2": "X",
+}
+_MITOCHONDRION = 16_571
+_CONTIG = r"^(0|UN.*|.*_(ALT|RANDOM|FIX|HAP\d|PATCH)|(GL|KI|KN|KQ|KV|KZ|JH|ML)\d+.*|_?(HS|HG).*)$"
+_VARIANT_ID = (
+    r"(?i)^(?:OTVAR_)?(?:chr)?(?<chrom>\d{1,2}|XY?|Y|MT?)[:_\-](?<pos>\d+)"
+    r"(?:[:_\-](?<ref>[ACGTN]+|<\w+>)[:_/>\-](?<alt>[ACGTN]+|<[\w:]+>))?(?:$|[:_\s])"
+)
+
+
+def text(frame: pl.DataFrame, column: str) -> pl.Series:
+    """Trimmed text, null when empty or when the frame has no such column."""
+    if column not in frame.columns:
+        return pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias(column)
+    values = frame[column]
+    if values.dtype.is_nested():
+        raise InputError(f"The column for {column} holds lists or records. Give one plain value a row.")
+    if values.dtype.is_float():
+        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return values.cast(pl.String).str.replace_all("\xa0", " ", literal=True).str.strip_chars().replace("", None)
+
+
+def present(frame: pl.DataFrame, column: str) -> pl.Series:
+    """As `text`, with the usual spellings of a missing value null too."""
+    values = text(frame, column)
+    return values.set(values.str.to_uppercase().is_in(MISSING).fill_null(False), None)
+
+
+def label(frame: pl.DataFrame, column: str) -> pl.Series:
+    """As `text`, with one spelling for those that differ only in case, Unicode form or a final full stop."""
+    values = text(frame, column)
+    spellings = values.drop_nulls().unique().to_frame("spelling")
+    key = pl.col("spelling").str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+    chosen = spellings.select(pl.col("spelling").max().over(key)).to_series()
+    return values.replace(spellings["spelling"], chosen)
+
+
+def number(table: Table, frame: pl.DataFrame, column: str) -> pl.Series:
+    """Floats. NaN is null; infinity is kept for the reader to judge."""
+    if column not in frame.columns:
+        return pl.repeat(None, frame.height, dtype=pl.Float64, eager=True).alias(column)
+    raw = frame[column] if frame[column].dtype.is_numeric() else _strings(frame, column)
+    values = raw.cast(pl.Float64, strict=False)
+    if values.null_count() > raw.null_count() and (failed := values.is_null() & ~raw.is_in(MISSING)).any():
+        failed = failed.fill_null(False)
+        odd = frame.select("line", column).filter(failed)
+        cleaned = _plain_number(present(odd, column))
+        repaired = cleaned.cast(pl.Float64, strict=False)
+        table.refuse(odd, repaired.is_null() & cleaned.is_not_null(), column, "is not a number. Correct it.")
+        commas = odd[column].cast(pl.String).str.contains(r"^\s*[1-9]\d{0,2},\d{3}\s*$")
+        if commas.any() and raw.str.contains(".", literal=True).any():
+            table.refuse(odd, commas, column, "may have a decimal comma or a thousands mark. Remove the comma.")
+        values = values.scatter(failed.arg_true(), repaired)
+    return values.fill_nan(None)
+
+
+def neglogp(table: Table, frame: pl.DataFrame, column: str = "p") -> pl.Series:
+    """-log10 of a p-value column, exact where p is too small for a float. p = 0 gives infinity."""
+    p = number(table, frame, column)
+    table.refuse(
+        frame,
+        (p < 0) | (p > 1),
+        column,
+        "is not a p-value. If the column holds -log10 p, add --column neglogp=NAME.",
+    )
+    values = -p.log10() + 0.0
+    tiny = (p < 1e-300).fill_null(False)
+    if tiny.any() and frame[column].dtype == pl.String:
+        parts = _plain_number(frame[column].filter(tiny)).str.extract_groups(r"^(.*)[eE](.*)$").struct
+        mantissa, exponent = (parts[i].cast(pl.Float64, strict=False) for i in (0, 1))
+        values = values.scatter(tiny.arg_true(), (-mantissa.log10() - exponent).fill_null(values.filter(tiny)))
+    return values.alias("neglogp")
+
+
+def significance(table: Table, frame: pl.DataFrame) -> pl.Series:
+    """-log10 p from the column `neglogp`, or else `p`."""
+    return number(table, frame, "neglogp") if "neglogp" in frame.columns else neglogp(table, frame)
+
+
+def whole_number(table: Table, frame: pl.DataFrame, column: str, *, rare_exponents: bool = False) -> pl.Series:
+    """Integers, with or without thousands marks.
+
+    A spreadsheet rounds 109274968 to 1.09e+08, and R writes 109000000 the same way. Such values are
+    refused, unless `rare_exponents` is set and they are as rare as round numbers are by chance.
+    """
+    raw = frame[column] if frame[column].dtype.is_integer() else _strings(frame, column)
+    values = raw.cast(pl.Int64, strict=False)
+    if values.null_count() == raw.null_count():
+        return values
+    failed = values.is_null() & raw.is_not_null()
+    odd = frame.select("line", column).filter(failed)
+    cleaned = present(odd, column)
+    grouped = cleaned.str.contains(r"^\d{1,3}([,.'\u2019\s]\d{3})+$")
+    cleaned = cleaned.str.replace_all(r"\D", "").zip_with(grouped.fill_null(False), _plain_number(cleaned))
+    repaired = cleaned.cast(pl.Float64, strict=False)
+    wrong = cleaned.is_not_null() & (repaired.is_null() | (repaired % 1 != 0) | (repaired.abs() > 1e15))
+    table.refuse(odd, wrong, column, "is not a whole number. Correct it.")
+    digits = cleaned.str.extract(r"^([\d.]+)[eE]").str.count_matches(r"\d")
+    rounded = digits < repaired.log10().floor() + 1
+    if not rare_exponents or rounded.sum() > frame.height / 1000:
+        table.refuse(odd, rounded, column, "has lost digits, as in a spreadsheet. Export whole numbers in full.")
+    return values.scatter(failed.arg_true(), repaired.cast(pl.Int64))
+
+
+def position(table: Table, frame: pl.DataFrame, column: str = "pos", *, rare_exponents: bool = False) -> pl.Series:
+    values = whole_number(table, frame, column, rare_exponents=rare_exponents)
+    outside = (values < 0) | (values > MAX_POSITION)
+    table.refuse(frame, outside, column, "is not a position on a human chromosome. Correct it.")
+    return values
+
+
+def chromosome(table: Table, frame: pl.DataFrame, column: str = "chrom") -> pl.Series:
+    """Chromosomes of type CHROM. Unplaced and alternative contigs are null."""
+    raw = _strings(frame, column)
+    names = raw.unique().drop_nulls()
+    codes = present(names.to_frame(), column).str.to_uppercase().str.replace(r"^(CHR)?0*(.+?)([.,]0+)?$", "$2")
+    known = codes.replace_strict(_CHROMOSOME_CODES, default=None, return_dtype=CHROM)
+    wrong = names.filter(known.is_null() & ~codes.str.contains(_CONTIG))
+    if len(wrong):
+        table.refuse(frame, raw.is_in(wrong.implode()), column, "is not a human chromosome. Use 1-22, X, Y or MT.")
+    return raw.replace_strict(names, known, default=None, return_dtype=CHROM)
+
+
+def allele(frame: pl.DataFrame, column: str) -> pl.Series:
+    """Upper-case bases or a symbol such as <DEL>. Anything else (I, D, -, !, *) is unknown, so null."""
+    if column not in frame.columns or frame[column].null_count() == frame.height:
+        return pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias(column)
+    raw = _strings(frame, column)
+    spellings = raw.unique().drop_nulls()
+    # R reads a column of T as logical and writes it back as TRUE.
+    values = text(spellings.to_frame(), column).str.to_uppercase().replace("TRUE", "T")
+    values = values.set(~values.str.contains(r"^([ACGTN]+|<.+>)$").fill_null(True), None)
+    return (
+        raw if values.equals(spellings) else raw.replace_strict(spellings, values, default=None, return_dtype=pl.String)
+    )
+
+
+def factor_columns(table: Table) -> list[str]:
+    """lbf_variable1, lbf_variable2...: a column of log Bayes factors for each of SuSiE's signals."""
+    return [name for name in table.header if re.fullmatch(r"lbf_variable\d+", name)]
+
+
+def parse_variant_ids(ids: pl.Series) -> pl.DataFrame:
+    """Text columns chrom, pos, ref and alt from ids such as 1:15791:C:T and chr1_15791_C_T_b38."""
+    return ids.str.extract_groups(_VARIANT_ID).struct.unnest()
+
+
+def locate(table: Table, frame: pl.DataFrame, *, rare_exponents: bool = False) -> pl.DataFrame:
+    """The frame with typed chrom, pos, ref and alt, from their own columns or else from the variant's id.
+
+    Where there is no usable position, chrom and pos are both null.
+    """
+    names = ("chrom", "pos", "ref", "alt")
+    placed = "chrom" in frame.columns and "pos" in frame.columns
+    absent = [name for name in names if name not in frame.columns or (not placed and name in names[:2])]
+    ids = [name for name in ("variant", "rsid", "pos") if name in frame.columns] if absent else []
+    for name in ids:
+        parts = parse_variant_ids(text(frame, name))
+        if parts["pos"].null_count() < frame.height:
+            if not placed:
+                spelled = text(frame, name).str.contains(r"(?i)^(chr)?(\d+|[XY])[:_]") & parts["pos"].is_null()
+                table.refuse(frame, spelled, name, "is not a variant id. Write it as chrom:pos:ref:alt.")
+            frame = frame.with_columns(parts.select(absent))
+            placed = True
+            break
+    if not placed:
+        frame = frame.with_columns(chrom=pl.lit(None, pl.String), pos=pl.lit(None, pl.Int64))
+    frame = frame.with_columns(
+        chromosome(table, frame),
+        position(table, frame, rare_exponents=rare_exponents),
+        allele(frame, "ref"),
+        allele(frame, "alt"),
+    )
+    usable = pl.col("chrom").is_not_null() & (pl.col("pos") > 0)
+    # 25 is MT in GWAS-SSF, but the pseudoautosomal part of X in PLINK. Only X is that long.
+    on_x = (pl.col("chrom") == "MT") & (pl.col("pos") > _MITOCHONDRION)
+    return frame.with_columns(
+        chrom=pl.when(usable & on_x).then(pl.lit("X", CHROM)).when(usable).then("chrom"),
+        pos=pl.when(usable).then("pos"),
+    )
+
+
+def need_positions(table: Table, found: int, frame: pl.DataFrame | None = None) -> None:
+    """Refuse a table in which no position was `found`. A frame of its rows lets the message show a variant."""
+    if not found:
+        ids = [] if frame is None else [text(frame, name)[0] for name in ("variant", "rsid") if name in frame.columns]
+        raise InputError(
+            f"{table.name}: positions are needed, and no row has one"
+            + (f" (the first variant is {ids[0]!r})" if ids else "")
+            + ". Add columns chrom and pos, or ids such as 1:109274968:G:T."
+        )
+
+
+def _strings(frame: pl.DataFrame, column: str) -> pl.Series:
+    return frame[column] if frame[column].dtype == pl.String else text(frame, column)
+
+
+def _plain_number(values: pl.Series) -> pl.Series:
+    """Without padding, typeset minus signs, decimal commas and powers of ten written out."""
+    return (
+        values.str.strip_chars()
+        .str.replace_all("[\u2212\u2013]", "-")
+        .str.replace(r"\s*[x\u00d7*]\s*10\^?-", "e-")
+        .str.replace(r"^([+-]?\d*),(\d+([eE].*)?)$", "$1.$2")
+    )

@@ -1,0 +1,1 @@
+"""What is known of genes from sources other than GWAS."""

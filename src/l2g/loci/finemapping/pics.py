@@ -1,0 +1,95 @@
+"""Credible sets from a lead variant and LD alone (PICS; Farh et al. 2015)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtr
+
+from l2g.genome.liftover import Chain
+from l2g.io.ledger import Ledger, progress
+from l2g.loci.finemapping.abf import Floats, credible_set
+from l2g.loci.finemapping.ld import load
+from l2g.readers.statistics.panel import Fileset, Panel
+from l2g.tables import SPAN, WINDOW, add_flag, conform, site, site_pos
+from l2g.tables.set_tables import SET_ROWS
+
+MIN_R2 = 0.5
+ASSUMED_NEGLOGP = 7.3
+"""For a lead with no p-value: just significant, which gives the widest set."""
+_K = 6.4
+"""Fitted by Farh et al. to permutations."""
+
+
+def pics(r2: Floats, neglogp: float) -> Floats:
+    """Each variant's probability, from its r squared with the lead and the lead's -log10 p."""
+    sd = np.sqrt(1 - r2 ** (_K / 2)) * np.sqrt(neglogp) / 2
+    weights = 2 * ndtr(-(1 - r2) * neglogp / np.where(sd > 0, sd, 0.001))
+    return weights / weights.sum()
+
+
+def expand_leads(rows: pl.DataFrame, *, build: str, ld: str, chains: Sequence[Chain], ledger: Ledger) -> pl.DataFrame:
+    """SET_ROWS in which each lead variant that the panel holds has become a 95% set."""
+    is_lead = ((pl.col("method") == "lead") & pl.col("pos").is_not_null()).fill_null(False)
+    leads = rows.filter(is_lead).with_columns(site=site()).with_row_index("lead")
+    if not leads.height:
+        return rows
+    panel = Panel(ld, build, chains, ledger)
+    back = panel.chain.reverse() if panel.chain else None
+    parts = []
+    for (chromosome,), group in leads.sort("site").group_by(pl.col("site") // SPAN, maintain_order=True):
+        if (files := panel.fileset(chromosome)) and (tags := _tags(panel, files, chromosome, group)) is not None:
+            if back:
+                tags = ledger.drop(panel.name, back.lift(tags), pl.col("site").is_null() & ~pl.col("own"), "not lifted")
+            parts.append(tags.filter(pl.col("own") | (pl.col("site") // SPAN == chromosome)))
+    expanded = pl.concat(parts)["lead"] if parts else pl.Series(dtype=pl.UInt32)
+    alone = leads.filter(~pl.col("lead").is_in(expanded.implode()))
+    if alone.height:
+        ledger.note(f"{panel.name} lacks {alone.height:,} of {leads.height:,} lead variants, which stand alone.")
+    result = [rows.filter(~is_lead), alone.with_columns(add_flag(pl.lit(True), "not_in_panel"))]
+    if parts:
+        own = pl.col("own")
+        members = pl.concat(parts).join(leads.drop("pip"), on="lead", suffix="_lead", maintain_order="left")
+        result.append(
+            members.with_columns(
+                *(pl.when(own).then(f"{name}_lead").otherwise(name).alias(name) for name in ("ref", "alt")),
+                *(pl.when(own).then(name).alias(name) for name in ("beta", "se", "neglogp", "lbf")),
+                add_flag(pl.col("neglogp").is_null(), "p_assumed"),
+                pos=pl.when(own).then("pos").otherwise(site_pos()),
+                rsid=pl.coalesce(pl.when(own).then("rsid_lead"), pl.col("rsid").str.extract(r"^(rs\d+)")),
+                method=pl.lit("PICS"),
+            )
+        )
+    return pl.concat(conform(part, SET_ROWS) for part in result)
+
+
+def _tags(panel: Panel, files: Fileset, chromosome: int, leads: pl.DataFrame) -> pl.DataFrame | None:
+    """Each lead's set, as panel variants with `lead`, `pip` and `own`, which marks the lead itself."""
+    variants = leads.select("site", "ref", "alt").unique(maintain_order=True)
+    # One at a time would be slow, and together a lead with no alleles would compete with its twin that has them.
+    groups = variants.with_columns(bare=pl.col("ref").is_null() | pl.col("alt").is_null()).partition_by("bare")
+    found = pl.concat(group.with_columns(panel.find(chromosome, group)) for group in groups).drop_nulls("column")
+    leads = leads.join(found, on=["site", "ref", "alt"], nulls_equal=True, maintain_order="left")
+    sites, row_of = files.variants["site"].to_numpy(), np.zeros(files.count, int)
+    row_of[files.variants["column"].to_numpy()] = np.arange(len(sites))
+    parts = []
+    for (column,), same in progress(leads.group_by("column", maintain_order=True), "PICS, leads done"):
+        at = int(row_of[column])
+        first, last = np.searchsorted(sites, [sites[at] - WINDOW, sites[at] + WINDOW + 1])
+        near = files.variants[first:last]
+        genotypes = load(files, near.select("column", swapped=False))
+        if not genotypes.holds(at - first):
+            continue
+        # Rounded, so that perfect proxies tie with the lead whatever single precision makes of them.
+        r2 = np.round(genotypes.r([at - first])[:, 0] ** 2, 5)
+        r2[at - first] = 1
+        tags = np.flatnonzero(r2 >= MIN_R2)
+        for lead, neglogp in same.select("lead", "neglogp").rows():
+            pip = pics(r2[tags], float(np.clip(ASSUMED_NEGLOGP if neglogp is None else neglogp, 0.01, 1e4)))
+            kept = credible_set(pip)
+            parts.append(
+                near[tags[kept]].with_columns(
+                    lead=pl.lit(lead, pl.UInt32), pip=pip[kept], own=pl.col("column") == column
+                )
+            )
+    return pl.concat(parts) if parts else None

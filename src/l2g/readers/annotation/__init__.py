@@ -1,0 +1,1 @@
+"""Genes, what is known of them, and liftover chains."""

@@ -1,0 +1,1 @@
+"""QTLs, links, variant consequences and Open Targets releases."""

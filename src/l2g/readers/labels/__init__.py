@@ -1,0 +1,1 @@
+"""Causal genes, and the scores that are judged against them."""

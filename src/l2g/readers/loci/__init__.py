@@ -1,0 +1,1 @@
+"""Credible sets and lead variants."""

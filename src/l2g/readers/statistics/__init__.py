@@ -1,0 +1,1 @@
+"""Summary statistics, and the LD panels that go with them."""

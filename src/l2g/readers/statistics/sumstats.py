@@ -1,0 +1,235 @@
+"""Summary statistics, a block at a time.
+
+Most rows lie far from any signal, so a block gets only its positions and numbers parsed. `with_alleles` and
+`without_repeats` finish the rows that turn out to matter.
+"""
+
+import copy
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from l2g.errors import InputError
+from l2g.io import fields
+from l2g.io.intake import Table
+from l2g.readers.pvalues import z_from_neglogp
+from l2g.tables import SPAN, site
+
+NAMES = ("ref", "alt", "spare", "variant", "rsid")
+NUMBERS = ("beta", "se", "z", "neglogp", "freq", "n")
+_VCF_KEYS = {"ES": "beta", "SE": "se", "LP": "neglogp", "EZ": "z", "AF": "freq", "SS": "n", "NS": "n"}
+_NEAR = 25_000
+"""Bases within which two strong variants more likely show one signal than two."""
+
+
+def read_statistics(table: Table) -> Iterator[pl.DataFrame]:
+    """Blocks with `line`, `site` (null without a position) and those of `study`, NAMES and NUMBERS that exist."""
+    additive = False
+    for batch in _BATCHES.get(table.layout.reader, _plain)(table):
+        if "test" in batch.columns:
+            tests = batch["test"].cast(pl.String)
+            wanted = [test for test in tests.unique() if test and test.strip().upper() == "ADD"]
+            if additive := additive or bool(wanted):
+                batch = table.ledger.drop(table.name, batch, ~tests.is_in(wanted), "not the additive test")
+        if batch.height:
+            study = [fields.text(batch, "study").fill_null(table.stem)] if "study" in batch.columns else []
+            names = [name for name in NAMES if name in batch.columns]
+            yield batch.select("line", *names).with_columns(*study, sites(table, batch), *numbers(table, batch))
+
+
+def needed_columns(table: Table) -> dict[str, str]:
+    """The table's columns without those that add nothing, since each costs time on every row."""
+    columns = dict(table.columns)
+    if unsure := columns.pop("unsure", None):
+        columns.setdefault("alt", unsure)
+    if {"chrom", "pos", "ref", "alt"} <= columns.keys() or columns.get("variant") == columns.get("rsid"):
+        columns.pop("variant", None)
+    if columns.get("spare") == columns.get("alt"):
+        columns.pop("spare", None)
+    return columns
+
+
+def effect_allele(table: Table) -> str | None:
+    """The title of the column that names the effect allele, if the layout leaves no doubt."""
+    column = table.columns.get("alt")
+    if not column and not table.layout.generic:
+        column = table.columns.get("variant")
+    elif not column and table.columns.get("ref") == "allele0":
+        column = table.columns.get("unsure")
+    return table.titles[table.header.index(column)] if column else None
+
+
+def sites(table: Table, batch: pl.DataFrame) -> pl.Series:
+    placed = "chrom" in batch.columns and "pos" in batch.columns
+    names = ("chrom", "pos") if placed else ("chrom", "pos", "variant", "rsid")
+    place = batch.select("line", *(name for name in names if name in batch.columns))
+    located = fields.locate(table, place.with_columns(ref=None, alt=None), rare_exponents=True)
+    return located.select(site=site()).to_series()
+
+
+def numbers(table: Table, batch: pl.DataFrame) -> list[pl.Series]:
+    """Those of NUMBERS that the block has, or can give: beta from a ratio, -log10 p from p."""
+    found = {name: fields.number(table, batch, name) for name in NUMBERS[:4] if name in batch.columns}
+    if "ratio" in batch.columns:
+        ratio = fields.number(table, batch, "ratio")
+        table.refuse(batch, ratio < 0, "ratio", "is not an odds ratio. If it is a log odds, add --column beta=NAME.")
+        found["beta"] = found["beta"].fill_null(ratio.log()) if "beta" in found else ratio.log()
+    if "neglogp" in found and (found["neglogp"] < -1e-6).any():
+        if (found["neglogp"] > 1e-6).any():
+            problem = "is negative where others are positive, so the column is not -log10 p. Give a column of p."
+            table.refuse(batch, found["neglogp"] < -1e-6, "neglogp", problem)
+        found["neglogp"] = -found["neglogp"]  # METAL writes log10 p itself
+    if "p" in batch.columns and ("neglogp" not in found or found["neglogp"].has_nulls()):
+        from_p = fields.neglogp(table, batch)
+        found["neglogp"] = found["neglogp"].fill_null(from_p) if "neglogp" in found else from_p
+    extras = [_extra(batch, name) for name in NUMBERS[4:] if name in batch.columns]
+    return [*(values.alias(name) for name, values in found.items()), *extras]
+
+
+def _extra(batch: pl.DataFrame, column: str) -> pl.Series:
+    """A frequency or sample size. A result needs neither, so one that is not a number is just missing."""
+    if batch[column].dtype.is_numeric():
+        return batch[column].cast(pl.Float32).fill_nan(None)
+    raw = batch[column] if batch[column].dtype == pl.String else fields.text(batch, column)
+    values = raw.cast(pl.Float32, strict=False)
+    odd = (values < (1000 if column == "n" else 0)).fill_null(raw.is_not_null())
+    if odd.any():
+        spellings = raw.filter(odd).unique()
+        plain = spellings.str.strip_chars()
+        if column == "n":
+            # Nobody can tell 850.000 people from 850 thousand.
+            plain = plain.set(plain.str.contains(r"^\d{1,3}\.\d{3}$"), None)
+            plain = plain.str.replace_all(r"[,'\s](\d{3})\b", "$1")
+        repaired = plain.str.replace(",", ".", literal=True).cast(pl.Float32, strict=False)
+        values = values.scatter(odd.arg_true(), raw.filter(odd).replace_strict(spellings, repaired))
+    return values.fill_nan(None)
+
+
+def with_alleles(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows with clean `ref`, `alt` and `rsid`, filled from the variant's id where no column gives them."""
+    ref, alt, spare = (fields.allele(rows, name) for name in ("ref", "alt", "spare"))
+    if "ref" not in rows.columns or "alt" not in rows.columns:
+        ids = fields.parse_variant_ids(fields.text(rows, "variant" if "variant" in rows.columns else "rsid"))
+        first, spare = fields.allele(ids, "ref"), fields.allele(ids, "alt")
+        if "ref" not in rows.columns:
+            ref = first
+        if "alt" not in rows.columns:
+            alt = first.zip_with((spare == ref).fill_null(False), spare)
+    other = spare.zip_with((ref == alt).fill_null(False), ref)
+    return rows.drop(NAMES, strict=False).with_columns(
+        ref=other.set((other == alt).fill_null(False), None),
+        alt=alt,
+        rsid=fields.text(rows, "rsid").str.extract(r"(?i)^(rs\d+)").str.to_lowercase(),
+    )
+
+
+def without_repeats(table: Table, rows: pl.DataFrame, strength: str, by: Sequence[str] = ()) -> pl.DataFrame:
+    """One row a variant (and value of `by`), in no order. Repeats that differ in `strength` are refused."""
+    # Sorting hashes finds the few shared sites several times faster than `is_duplicated`.
+    hashes = rows.select(*by, "site").hash_rows()
+    ordered = np.sort(hashes.to_numpy())
+    twice = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]])
+    if twice.is_empty():
+        return rows
+    shared = hashes.is_in(twice.implode())
+    known = pl.col("ref").is_not_null() & pl.col("alt").is_not_null()
+    indel = pl.col("ref").str.len_bytes() != pl.col("alt").str.len_bytes()
+    # A/G and G/A are one variant, but TG/T and T/TG may be two.
+    turn = (~indel & (pl.col("ref") > pl.col("alt"))).fill_null(False)
+    key = [*by, "site", "_first", "_second"]
+    repeats = (
+        rows.filter(shared)
+        .with_columns(
+            _first=pl.when(turn).then("alt").otherwise("ref"),
+            _second=pl.when(turn).then("ref").otherwise("alt"),
+            _size=pl.col(strength).abs(),
+        )
+        .sort("_size", "rsid", "ref", descending=[True, False, False], nulls_last=True)
+        .with_columns(_top=pl.col("_size").first().over(key), _line=pl.col("line").first().over(key))
+    )
+    differs = (pl.col("_top") - pl.col("_size")) > 1e-3 * (1 + pl.col("_top"))
+    if (clash := repeats.filter(differs & known)).height:
+        row = clash.row(0, named=True)
+        first, second = sorted((row["line"], row["_line"]))
+        raise InputError(
+            f"{table.name}, {table.unit}s {first} and {second}: the variant at position {row['site'] % SPAN} "
+            f"({row['ref']}/{row['alt']}) is repeated with different statistics. Keep one row a variant; "
+            "if the file holds several traits, name their column with --column study=NAME."
+        )
+    repeats = table.ledger.drop(table.name, repeats, differs, "a stronger row has its position, and no alleles differ")
+    repeats = table.ledger.drop(table.name, repeats, ~pl.struct(key).is_first_distinct(), "repeated variant")
+    return pl.concat([rows.filter(~shared), repeats.select(rows.columns)])
+
+
+def holds_leads(table: Table) -> bool:
+    """Whether the table lists one variant a signal: its rows are mostly strong, and mostly far apart."""
+    sample = peek(table, read_statistics(table))
+    if sample is None:
+        return False
+    strong = sample.with_columns(_=reaches(sample, 5.0))["_"].drop_nulls()
+    by = ["study"] if "study" in sample.columns else []
+    gaps = (
+        sample.select(*by, "site")
+        .drop_nulls()
+        .unique()
+        .sort("site")
+        .select(pl.col("site").diff().over(by or pl.lit(0)))
+    )
+    near = gaps["site"].drop_nulls() < _NEAR
+    return 2 * int(strong.sum()) >= len(strong) and 2 * int(near.sum()) < max(len(near), 1)
+
+
+def peek(table: Table, blocks: Iterator[pl.DataFrame]) -> pl.DataFrame | None:
+    """The first block, leaving no trace in the ledger's counts."""
+    counts = copy.deepcopy(table.ledger.dropped)
+    first = next(blocks, None)
+    table.ledger.dropped = counts
+    return first
+
+
+def reaches(rows: pl.DataFrame, neglogp: float) -> pl.Expr:
+    """Whether a row is that significant: by its p, or by its z where p is missing or 0. Null if neither tells."""
+    limit = float(z_from_neglogp(neglogp))
+    beta, se, z, stated = (
+        pl.col(name) if name in rows.columns else pl.lit(None, pl.Float64) for name in ("beta", "se", "z", "neglogp")
+    )
+    by_z = pl.coalesce(pl.when(se > 0).then(beta / se).fill_nan(None), z).abs() >= limit
+    return pl.when(stated.is_finite()).then(stated >= neglogp - 1e-9).otherwise(pl.coalesce(by_z, stated > 0))
+
+
+def _plain(table: Table) -> Iterator[pl.DataFrame]:
+    return table.batches(needed_columns(table))
+
+
+def _vcf(table: Table) -> Iterator[pl.DataFrame]:
+    """A GWAS-VCF has one column a trait, whose values are named row by row in FORMAT."""
+    first = table.header.index("format") + 1
+    traits = {f"trait{i}": title for i, title in enumerate(table.titles[first:])}
+    for batch in table.batches(table.columns | dict(zip(traits, table.header[first:], strict=True))):
+        for (keys,), rows in batch.partition_by("keys", as_dict=True).items():
+            names = [_VCF_KEYS.get(key, f"_{i}") for i, key in enumerate(str(keys).split(":"))]
+            if not traits or not ({"beta", "se"} <= set(names) or {"neglogp", "z"} & set(names)):
+                problem = "names no GWAS statistics. Give a GWAS-VCF, with ES and SE, or LP, for each trait."
+                table.refuse(rows, pl.lit(True), "keys", problem)
+            for column, title in traits.items():
+                values = rows[column].cast(pl.String).str.split_exact(":", len(names) - 1).struct.unnest()
+                found = dict(zip(names, values, strict=True))
+                yield rows.drop("keys", *traits).with_columns(
+                    **{name: found[name] for name in NUMBERS if name in found}, study=pl.lit(title.strip())
+                )
+
+
+def _wide(table: Table) -> Iterator[pl.DataFrame]:
+    """REGENIE's --no-split output has the columns BETA.Y1, SE.Y1, LOG10P.Y1, BETA.Y2..."""
+    traits = [match[1] for name in table.header if (match := re.fullmatch(r"log10p_(y\d+)", name))]
+    ours = {"beta": "beta", "se": "se", "log10p": "neglogp"}
+    wide = {name: name for trait in traits for theirs in ours if (name := f"{theirs}_{trait}") in table.header}
+    for batch in table.batches(table.columns | wide):
+        for trait in traits:
+            names = {name: f"{theirs}_{trait}" for theirs, name in ours.items() if f"{theirs}_{trait}" in wide}
+            yield batch.select("line", *table.columns, **names, study=pl.lit(f"{table.stem}.{trait.upper()}"))
+
+
+_BATCHES = {"vcf": _vcf, "wide": _wide}

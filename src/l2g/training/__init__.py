@@ -1,0 +1,1 @@
+"""Labels, folds, fitting, the search for settings, and metrics."""
