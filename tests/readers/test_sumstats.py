@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 from xopen import xopen
 
 from l2g import InputError
-from l2g.io import spool, text
+from l2g.io import spill, text
 from l2g.readers.statistics.sumstats import holds_leads, read_statistics
 
 CLEAN = statistics(peak())
@@ -256,8 +256,8 @@ def test_a_shuffled_file_that_spills_to_disk_gives_the_same_sets(tmp_path, monke
     frame = pl.concat(statistics(peak(seed=chrom), chrom=str(chrom)) for chrom in (1, 2, 3))
     expected = finemapped(saved(tmp_path, frame))
     monkeypatch.setattr(text, "BLOCK", 1000)
-    monkeypatch.setattr(spool, "PIECE_ROWS", 20)
-    monkeypatch.setattr(spool, "HELD_ROWS", 30)
+    monkeypatch.setattr(spill, "GROUPED_AT_ONCE", 20)
+    monkeypatch.setattr(spill, "HELD_BYTES", 3000)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     result = finemapped(saved(tmp_path, frame.sample(fraction=1, shuffle=True, seed=1)))
     assert_frame_equal(result.rows, expected.rows)

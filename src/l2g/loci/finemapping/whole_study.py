@@ -15,7 +15,7 @@ from l2g.genome.liftover import Chain
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.io.ledger import progress
-from l2g.io.spool import Spool, within
+from l2g.io.spill import Spill, within
 from l2g.loci.finemapping import abf, effects
 from l2g.loci.finemapping.regions import RegionRules, Signal, find_signals
 from l2g.loci.finemapping.susie import read_factors, susie_signals
@@ -78,13 +78,13 @@ def finemap_statistics(
         members += [conform(region.filter("member"), SET_ROWS) for region in found]
         factors += [conform(region, FACTORS) for region in found]
         return Finemapped(pl.concat(members), build, pl.concat(factors) if keep_factors else None)
-    with Spool() as spool:
-        survey = _survey(table, spool, neglogp, metadata)
+    with Spill(by=pl.col("site") // SPAN) as spill:
+        survey = _survey(table, spill, neglogp, metadata)
         build = _settle(table, survey.sample, build, metadata)
         _describe(table, build, survey, ld)
         panel = Panel(ld, build, chains, table.ledger) if ld else None
         lost = Counter({"no position": survey.hits["site"].null_count()})
-        for study, chromosome, rows in _stretches(table, spool, survey.hits, window * (2 if panel else 1)):
+        for study, chromosome, rows in _stretches(table, spill, survey.hits, window * (2 if panel else 1)):
             about = read_metadata(table, study) if table.layout.reader == "vcf" else metadata
             binary = options.trait_type == "binary" if options.trait_type else about.binary
             variants, faulty = _prepare(table, rows, neglogp, options.sample_size or about.sample_size)
@@ -119,8 +119,8 @@ def _check_options(options: GwasOptions) -> None:
             raise InputError(f"--{name.replace('_', '-')} is {value:g}. Give a number above 0 and below 1e9.")
 
 
-def _survey(table: Table, spool: Spool, neglogp: float, metadata: Metadata) -> _Survey:
-    """Read the file once, into the spool."""
+def _survey(table: Table, spill: Spill, neglogp: float, metadata: Metadata) -> _Survey:
+    """Read the file once, into the spill."""
     hits, sample, rows, placed, weak, tested = [], [], 0, 0, 0, 0
     for batch in sumstats.read_statistics(table):
         if metadata.zero_based:
@@ -135,7 +135,7 @@ def _survey(table: Table, spool: Spool, neglogp: float, metadata: Metadata) -> _
         if placed < 10 * _SAMPLED:
             sample.append(batch["site"].to_numpy()[:: 10 if placed > _SAMPLED else 1])
         placed += batch.height
-        spool.add(batch)
+        spill.add(batch)
     if not rows:
         raise InputError(f"{table.name}: there is a header but no rows. Check that the file is complete.")
     fields.need_positions(table, placed)
@@ -164,12 +164,12 @@ def _describe(table: Table, build: str, survey: _Survey, ld: str | None) -> None
         table.ledger.note("Without --ld, each region is taken to hold one signal.")
 
 
-def _stretches(table: Table, spool: Spool, hits: pl.DataFrame, reach: int) -> Iterator[tuple[str, int, pl.DataFrame]]:
+def _stretches(table: Table, spill: Spill, hits: pl.DataFrame, reach: int) -> Iterator[tuple[str, int, pl.DataFrame]]:
     """For each chromosome and study, the rows within `reach` of a significant one."""
     chromosomes = hits.drop_nulls().sort("site").with_columns(number=pl.col("site") // SPAN).partition_by("number")
     for here in progress(chromosomes, "Fine-mapping, chromosomes done", len(chromosomes)):
         sites, number = here["site"].to_numpy(), here["number"][0]
-        rows = spool.take(number, sites - reach, sites + reach)
+        rows = spill.near(number, sites - reach, sites + reach)
         assert rows is not None
         rows = sumstats.with_alleles(rows)
         if "study" not in rows.columns:

@@ -1,0 +1,111 @@
+"""Tables that arrive in parts and may outgrow memory. What does not fit waits on disk."""
+
+import math
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+HELD_BYTES = 150e6
+"""What one spill keeps in memory."""
+GROUPED_AT_ONCE = 500_000
+"""Rows. Grouping fewer would make many small files."""
+SORTED_AT_ONCE = 2_000_000
+
+
+class Spill:
+    """Rows in the order in which they were added: all together, or a group at a time if `by` numbers groups.
+
+    Its files lie under `scratch`, or else in the system's temporary folder. They are removed at the end of a
+    `with` block, or when the spill is no longer used.
+    """
+
+    def __init__(self, scratch: Path | None = None, *, by: pl.Expr | None = None) -> None:
+        self.rows = 0
+        self._scratch, self._by = scratch, by
+        self._groups: defaultdict[int, list[pl.DataFrame | Path]] = defaultdict(list)
+        self._ungrouped: list[pl.DataFrame] = []
+        self._bytes, self._files = 0.0, 0
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+
+    def __enter__(self) -> "Spill":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._folder:
+            self._folder.cleanup()
+
+    def add(self, part: pl.DataFrame) -> None:
+        self.rows += part.height
+        if self._by is None:
+            self._keep(0, part)
+            return
+        self._ungrouped.append(part)
+        if sum(map(len, self._ungrouped)) >= GROUPED_AT_ONCE:
+            self._group()
+
+    def parts(self, group: int = 0) -> Iterator[pl.DataFrame]:
+        self._group()
+        for part in self._groups[group]:
+            yield pl.read_ipc(part.read_bytes()) if isinstance(part, Path) else part
+
+    def lazy(self) -> pl.LazyFrame:
+        """All rows of a spill without groups."""
+        return pl.concat(
+            pl.scan_ipc(part, glob=False) if isinstance(part, Path) else part.lazy() for part in self._groups[0]
+        )
+
+    def collect(self) -> pl.DataFrame:
+        return self.lazy().collect()
+
+    def near(self, group: int, lows: np.ndarray, highs: np.ndarray) -> pl.DataFrame | None:
+        """A group's rows whose `site` lies in any of the stretches, or None."""
+        parts = [part.filter(within(part["site"].to_numpy(), lows, highs)) for part in self.parts(group)]
+        return pl.concat(parts, how="diagonal_relaxed", rechunk=True) if sum(map(len, parts)) else None
+
+    def in_order(self) -> Iterator[pl.DataFrame]:
+        """The rows of a spill without groups, sorted by their first column, about SORTED_AT_ONCE at a time."""
+        count = math.ceil(self.rows / SORTED_AT_ONCE)
+        if count <= 1:
+            yield _sorted(self.collect())
+            return
+        step = max(1, SORTED_AT_ONCE // 1000)
+        sample = np.sort(self.lazy().select(pl.first().gather_every(step)).collect().to_series().to_numpy())
+        cuts = pl.Series(sample[len(sample) * np.arange(1, count) // count])
+        with Spill(self._scratch, by=pl.lit(cuts).search_sorted(pl.first(), "right")) as ranges:
+            for part in self.parts():
+                ranges.add(part)
+            for number in range(count):
+                if parts := list(ranges.parts(number)):
+                    yield _sorted(pl.concat(parts))
+
+    def _group(self) -> None:
+        if not self._ungrouped:
+            return
+        rows, self._ungrouped = pl.concat(self._ungrouped, how="diagonal_relaxed"), []
+        groups = rows.with_columns(_group=self._by).partition_by("_group", as_dict=True, include_key=False)
+        for (group,), part in groups.items():
+            self._keep(group, part)
+
+    def _keep(self, group: int, part: pl.DataFrame) -> None:
+        self._bytes += part.estimated_size()
+        self._groups[group].append(part if self._bytes <= HELD_BYTES else self._write(part))
+
+    def _write(self, part: pl.DataFrame) -> Path:
+        self._folder = self._folder or tempfile.TemporaryDirectory(prefix=".l2g-", dir=self._scratch)
+        self._files += 1
+        path = Path(self._folder.name) / f"{self._files}.arrow"
+        path.write_bytes(part.write_ipc(None, compression="lz4").getbuffer())  # so that a full disk is an OSError
+        return path
+
+
+def within(sites: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
+    """Whether each site lies in any of the stretches, which may overlap and come in any order."""
+    return np.searchsorted(np.sort(lows), sites, "right") > np.searchsorted(np.sort(highs), sites, "left")
+
+
+def _sorted(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.rechunk().sort(rows.columns[0], maintain_order=True)
