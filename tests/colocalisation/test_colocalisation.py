@@ -159,7 +159,7 @@ def test_the_table_says_which_gene_shares_the_signal_and_which_way():
         QTL.with_columns(ref="alt", alt="ref", beta=-pl.col("beta")),
         pl.concat([CATALOGUE.with_columns(rsid=pl.lit(name)) for name in ("rs1", "rs2")]).reverse(),
     ],
-    ids=["catalogue", "gtex", "exchanged alleles", "case 12 repeats"],
+    ids=["catalogue", "gtex", "exchanged alleles", "repeated rows"],
 )
 def test_layouts_agree(tmp_path, qtl):
     assert_frame_equal(coloc(qtl=saved(tmp_path, qtl)).drop("qtl", "qtl_study"), coloc().drop("qtl", "qtl_study"))
@@ -222,7 +222,7 @@ def test_credible_sets_give_clpp():
     assert row["clpp"] == pytest.approx(0.6 * 0.2 + 0.3 * 0.7)
     assert [row[name] for name in ("method", "n_variants", "h4", "direction", "qtl")] == ["clpp", 2, None, "same", "L1"]
     (row,) = coloc(*(side.with_columns(lbf=20 + pl.col("pip").log()) for side in (gwas, qtl))).to_dicts()
-    same = 0.33 / 0.9
+    same = 0.33  # the QTL set holds 0.9 of its signal, and the rest is not shared
     assert (row["method"], row["h4"]) == ("coloc-sets", pytest.approx(1000 * same / (1000 * same + 1 - same)))
 
 

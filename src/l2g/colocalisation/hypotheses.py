@@ -12,7 +12,6 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from l2g.colocalisation.shared_variants import H4_ODDS, log2_h4_h3
 from l2g.errors import InputError
 from l2g.genome.intervals import Ints
 from l2g.loci.finemapping.abf import Floats
@@ -36,9 +35,10 @@ class Priors:
             if not 0 < value < 1:
                 raise InputError(f"--{name} is {value:g}. Give a probability above 0 and below 1.")
 
-    def log2_odds(self, same: pl.Expr) -> pl.Expr:
-        """log2(H4/H3), from the sum over variants of the two sides' posteriors multiplied."""
-        return log2_h4_h3(same) + math.log2(self.p12 / self.p1 / self.p2 / H4_ODDS)
+    @property
+    def odds(self) -> float:
+        """Of H4 against H3, for one pair of variants."""
+        return self.p12 / self.p1 / self.p2
 
 
 @dataclass(frozen=True)

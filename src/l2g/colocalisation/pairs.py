@@ -6,6 +6,7 @@ import polars as pl
 
 from l2g.colocalisation.hypotheses import MIN_OVERLAP, Priors
 from l2g.colocalisation.regional import HYPOTHESES, PAIRS
+from l2g.colocalisation.shared_variants import h4_of, log2_h4_h3
 from l2g.genome.alleles import match_variants
 from l2g.genome.genes import Genes
 from l2g.genome.liftover import Chain
@@ -33,7 +34,8 @@ def between_sets(
 ) -> pl.DataFrame:
     """PAIRS, for a file of QTL credible sets or leads. `genes` are in the build of `sets`."""
     theirs, signals, _ = read_qtl(table, None, genes, table_build, detail=True)
-    ours = sets.members.with_columns(factor_weights("set")).select("set", "site", "ref", "alt", "pip", "weight", "beta")
+    ours = sets.members.select("set", "site", "ref", "alt", "pip", "beta", factor_weights("set"))
+    ours = ours.with_columns(our_total=pl.col("pip").sum().over("set"))
     if table_build != genes.build:
         ours = chain_from(genes.build, chains, table.name).lift(ours)
         table.ledger.count(table.name, "credible-set variant not lifted to it", ours["site"].null_count())
@@ -50,9 +52,11 @@ def between_sets(
             n_variants=pl.len(),
             clpp=product.sum(),
             agreement=(product * sign).sum() / product.sum(),
-            llr=priors.log2_odds(pl.when(same.count() > 0).then(same.sum())),
+            shared=pl.when(same.count() > 0).then(same.sum()),
+            our_total=pl.col("our_total").first(),
         )
         .join(signals.rename({"study": "qtl_study"}), on="signal")
+        .with_columns(llr=log2_h4_h3(pl.col("shared"), pl.col("our_total") * pl.col("total"), priors.odds))
         .fill_nan(None)
     )
     pairs = pairs.with_columns(
@@ -65,8 +69,7 @@ def coloc_table(pairs: pl.DataFrame, sets: Sets, genes: Genes) -> pl.DataFrame:
     """COLOC from PAIRS, with each locus's best supported pairs first."""
     whole, real = pl.col("overlap").is_not_null(), pl.col("real")
     pairs = pairs.filter(real | (whole & (pl.col("method") == "ABF")))
-    # Credible sets presuppose a signal on both sides, which leaves only H3 and H4.
-    h4 = 1 / (1 + 2 ** -pl.col("llr"))
+    h4 = h4_of(pl.col("llr"))
     known = genes.table.select("gene_id", "gene")[genes.find(pairs["gene_id"])]
     pairs = pairs.with_columns(
         *sets.loci.select("study", "locus", "chrom", "lead_pos", "flags")[pairs["set"]],

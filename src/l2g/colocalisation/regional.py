@@ -7,6 +7,7 @@ import polars as pl
 
 from l2g.colocalisation.hypotheses import MIN_OVERLAP, Priors, Side, compare
 from l2g.colocalisation.qtl_signals import QtlSignals, qtl_signals
+from l2g.colocalisation.shared_variants import log2_h4_h3
 from l2g.errors import InputError
 from l2g.genome.alleles import match_variants
 from l2g.genome.genes import Genes
@@ -14,6 +15,7 @@ from l2g.genome.liftover import Chain
 from l2g.io.intake import Table
 from l2g.readers.annotation.chains import chain_from
 from l2g.readers.evidence.qtl_sets import CIS
+from l2g.readers.loci.members import factor_weights
 from l2g.tables import SPAN, Schema, conform
 from l2g.tables.evidence_tables import QTL_PAIRS
 from l2g.tables.set_tables import Sets
@@ -141,31 +143,27 @@ def _matched(rows: pl.DataFrame, qtls: QtlSignals) -> pl.DataFrame:
 
 
 def _by_sets(members: pl.DataFrame, qtls: Side, priors: Priors) -> pl.DataFrame:
-    """What the credible sets alone tell of each pair: CLPP, and for sets with Bayes factors a bound on H4/H3.
-
-    H4/H3 = p12 / (p1 p2) x C / (1 - C), where C is the chance that the two causal variants are the same one.
-    Summing C over the set, not the region, leaves out 5% of the GWAS posterior, and so errs low.
-    """
+    """What the credible sets alone tell of each pair: CLPP, and for sets with Bayes factors a bound on H4/H3."""
     wanted = np.zeros(qtls.variant.max() + 1, bool)
     wanted[members.filter(pl.col("variant") >= 0)["variant"].to_numpy()] = True
     at = np.flatnonzero(wanted[qtls.variant])
     theirs = pl.DataFrame(
-        {"second": qtls.signal[at], "variant": qtls.variant[at], "q": qtls.pip[at], "s": qtls.sign[at]}
+        {"second": qtls.signal[at], "variant": qtls.variant[at], "their_pip": qtls.pip[at], "their_sign": qtls.sign[at]}
     )
-    weight = (pl.col("lbf") - pl.col("lbf").max()).exp()
-    members = members.with_columns(weight=(weight / weight.sum() * pl.col("pip").sum().clip(0, 1)).over("first"))
-    product = pl.col("pip") * pl.col("q")
+    members = members.with_columns(factor_weights("first"), total=pl.col("pip").sum().over("first"))
+    product = pl.col("pip") * pl.col("their_pip")
     return (
-        members.select("first", "variant", "pip", "weight", "sign", "home")
+        members.select("first", "variant", "pip", "weight", "total", "sign", "home")
         .join(theirs, on="variant", maintain_order="left")
         .group_by("first", "second")
         .agg(
+            pl.col("total").first(),
             n_variants=pl.len(),
             clpp=product.sum(),
             site=pl.col("home").get(product.arg_max()),
-            agreement=(product * pl.col("sign") * pl.col("s")).sum() / product.sum(),
-            same=pl.when(pl.col("weight").count() > 0).then((pl.col("weight") * pl.col("q")).sum()),
+            agreement=(product * pl.col("sign") * pl.col("their_sign")).sum() / product.sum(),
+            shared=pl.when(pl.col("weight").count() > 0).then((pl.col("weight") * pl.col("their_pip")).sum()),
         )
-        .with_columns(llr=priors.log2_odds(pl.col("same")))
+        .with_columns(llr=log2_h4_h3(pl.col("shared"), pl.col("total"), priors.odds))
         .fill_nan(None)
     )

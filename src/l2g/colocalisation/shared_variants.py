@@ -27,26 +27,35 @@ def shared_sums(left: pl.DataFrame, right: pl.DataFrame) -> Iterator[pl.DataFram
         return
     from scipy.sparse import csr_array
 
-    (row, v, x), (column, w, y) = ([series.to_numpy() for series in side] for side in (left, right))
-    variants = int(max(v.max(), w.max())) + 1
-    a = csr_array((x, (row, v)), shape=(int(row.max()) + 1, variants))
-    b = csr_array((y, (w, column)), shape=(variants, int(column.max()) + 1))
-    most = np.minimum(np.bincount(row, weights=np.diff(b.indptr)[v]), b.shape[1])
-    cuts = np.flatnonzero(np.diff(np.cumsum(most) // _PAIRS, prepend=-1))
-    for start, stop in zip(cuts, [*cuts[1:], a.shape[0]], strict=True):
-        block = (a[start:stop] @ b).tocoo()
+    our_sets, our_variants, our_values = (series.to_numpy() for series in left)
+    their_sets, their_variants, their_values = (series.to_numpy() for series in right)
+    variants = int(max(our_variants.max(), their_variants.max())) + 1
+    ours = csr_array((our_values, (our_sets, our_variants)), shape=(int(our_sets.max()) + 1, variants))
+    theirs = csr_array((their_values, (their_variants, their_sets)), shape=(variants, int(their_sets.max()) + 1))
+    sets_at_variant = np.diff(theirs.indptr)
+    most_pairs = np.minimum(np.bincount(our_sets, weights=sets_at_variant[our_variants]), theirs.shape[1])
+    cuts = np.flatnonzero(np.diff(np.cumsum(most_pairs) // _PAIRS, prepend=-1))
+    for start, stop in zip(cuts, [*cuts[1:], ours.shape[0]], strict=True):
+        block = (ours[start:stop] @ theirs).tocoo()
         numbers = {"left": (block.row + start).astype(np.uint32), "right": block.col.astype(np.uint32)}
         yield pl.DataFrame({**numbers, "value": block.data})
 
 
-def log2_h4_h3(shared: pl.Expr) -> pl.Expr:
-    """From the shared sum of Bayes factors that each side has scaled to sum to 1.
+def log2_h4_h3(shared: pl.Expr, totals: pl.Expr | float = 1.0, odds: float = H4_ODDS) -> pl.Expr:
+    """For two credible sets. `shared` sums their `factor_weights` multiplied; `totals` multiplies their summed PIPs.
 
-    That sum is exp(L12 - L1 - L2). A variant outside a set has no weight on that side.
+    H4/H3 = odds x C / (1 - C), where C is the chance that the two causal variants are the same one. A set holds only
+    part of its signal's posterior. The rest is taken not to be shared, so the result errs low, never high.
     """
-    return math.log2(H4_ODDS) + shared.log(2) - (1 - shared).clip(0).log(2)
+    same = shared * pl.min_horizontal(totals, 1.0)
+    return math.log2(odds) + same.log(2) - (1 - same).clip(0).log(2)
 
 
 def h4_from_pips(clpp: pl.Expr, totals: pl.Expr) -> pl.Expr:
-    """The Platform's COLOC_PIP. `totals` is the product of the two sets' summed PIPs."""
-    return H4_ODDS * clpp / (H4_ODDS * clpp + (totals - clpp).clip(0))
+    """The Platform's COLOC_PIP, which takes each cause to be in its set. `totals` multiplies the summed PIPs."""
+    return h4_of(log2_h4_h3(clpp / totals))
+
+
+def h4_of(log2_odds: pl.Expr) -> pl.Expr:
+    """H4 where both traits have a signal, which leaves only H3 and H4."""
+    return 1 / (1 + 2.0**-log2_odds)
