@@ -12,7 +12,7 @@ from l2g.genome.intervals import Ints
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.io.ledger import progress
-from l2g.io.spool import Spool, within
+from l2g.io.spill import Spill, within
 from l2g.loci.finemapping import abf, effects
 from l2g.loci.finemapping.susie import MIN_LOG_FACTOR
 from l2g.readers.evidence import qtl_statistics
@@ -38,7 +38,7 @@ class QtlSignals:
 def qtl_signals(table: Table, sites: Ints, build: str, trait_sd: float | None = None) -> Iterator[QtlSignals]:
     """A chromosome at a time, what the table holds within REACH of the sites, which are in its `build`."""
     sites = np.unique(sites)
-    with Spool() as spool:
+    with Spill(by=pl.col("site") // SPAN) as spill:
         sample: list[Ints] = []
         rows = 0
         for block in qtl_statistics.read_regional(table):
@@ -47,14 +47,14 @@ def qtl_signals(table: Table, sites: Ints, build: str, trait_sd: float | None = 
             if block.height and len(sample) < 10:
                 sample.append(block["site"].to_numpy())
             near = block.filter(within(block["site"].to_numpy(), sites - REACH, sites + REACH))
-            spool.add(qtl_statistics.with_numbers(table, near))
+            spill.add(qtl_statistics.with_numbers(table, near))
         if not rows:
             raise InputError(f"{table.name}: there is a header but no rows. Check that the file is complete.")
         fields.need_positions(table, sum(map(len, sample)))
         check_build(table.name, fit_variants(np.concatenate(sample)), build)
         numbers = np.unique(sites // SPAN).tolist()
         for number in progress(numbers, f"{table.name}, chromosomes done", len(numbers)):
-            kept = spool.take(number, sites - REACH, sites + REACH)
+            kept = spill.near(number, sites - REACH, sites + REACH)
             if kept is not None and (found := _signals(table, kept, trait_sd)):
                 yield found
 
