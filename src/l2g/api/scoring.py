@@ -17,8 +17,8 @@ from l2g.options.runs import FeatureOptions, ScoreOptions
 from l2g.pipeline.prepare import Prepared, prepare
 from l2g.pipeline.provenance import describe_run
 from l2g.pipeline.shards import score_shard, shard_features, shard_platform_features
-from l2g.tables import LINK_FAMILIES, QTL_KINDS, conform
-from l2g.tables.output_tables import EVIDENCE
+from l2g.results.evidence_rows import evidence_table
+from l2g.tables import LINK_FAMILIES, QTL_KINDS
 
 
 @takes(ScoreOptions)
@@ -111,23 +111,8 @@ def _score_shards(run: Prepared, scratch: Path | None) -> dict[str, Spill]:
     # Partner genes lie in other shards, and finding them costs a pass over each study, so it is done once.
     partners = run.context.evidence(pl.concat(explained)) if run.context else None
     for keys, evidence in zip(explained, local.parts(), strict=True):
-        if partners is not None:
-            evidence = _with_partners(run, keys, evidence, partners)
-        tables["evidence"].add(conform(evidence, EVIDENCE).with_columns(pl.col("value").round_sig_figs(6)))
+        tables["evidence"].add(evidence_table(keys, evidence, partners, run.sets, run.setting.genes))
     return tables
-
-
-def _with_partners(run: Prepared, keys: pl.DataFrame, evidence: pl.DataFrame, partners: pl.DataFrame) -> pl.DataFrame:
-    """A shard's evidence with that of trait context, gene by gene in the order of `keys`."""
-    own = partners.filter(pl.col("set").is_between(pl.lit(keys["set"].min()), pl.lit(keys["set"].max())))
-    own = own.with_columns(
-        *run.sets.loci.select("study", "locus")[own["set"]],
-        *run.setting.genes.table.select("gene_id", "gene")[own["gene_row"]],
-        category=pl.lit("context"),
-    )
-    return keys.join(
-        pl.concat([evidence, own], how="diagonal_relaxed"), on=["set", "gene_row"], maintain_order="left_right"
-    )
 
 
 def _scratch(out: PathLike | None) -> Path | None:

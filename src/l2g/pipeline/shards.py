@@ -14,21 +14,21 @@ from l2g.evidence.search import Search
 from l2g.evidence.source import Source
 from l2g.genome.genes import Genes
 from l2g.genome.liftover import Chain
-from l2g.matrix.assemble import Matrix, assemble
+from l2g.matrix.assemble import assemble
 from l2g.matrix.grid import Grid
 from l2g.matrix.platform import platform_features
 from l2g.matrix.qtl import Regional
 from l2g.model.scorer import Model
-from l2g.tables import add_flag, conform, variant_name
-from l2g.tables.output_tables import EVIDENCE, LOCI_OUT, SCORES
+from l2g.results.evidence_rows import local_evidence
+from l2g.results.locus_table import locus_table
+from l2g.results.predictions import platform_predictions
+from l2g.results.ranking import explained_genes, rank_genes, with_names
+from l2g.tables import conform
+from l2g.tables.output_tables import SCORES
 from l2g.tables.set_tables import Sets
 
 SHARD_LOCI = 5000
 SHARD_MEMBERS = 250_000
-EXPLAINED = 0.05
-"""A gene is explained if it ranks first or scores this much."""
-MHC = {"GRCh37": (28_477_797, 33_448_354), "GRCh38": (28_510_120, 33_480_577)}
-"""On chromosome 6, as the Genome Reference Consortium bounds it."""
 
 
 @dataclass(frozen=True)
@@ -80,17 +80,14 @@ def make_shards(sets: Sets, pairs: pl.DataFrame, regional: Regional) -> Iterator
 
 
 def shard_features(setting: Setting, shard: Shard) -> pl.DataFrame:
-    matrix = _matrix(setting, shard)[0].frame
-    return _named(setting, shard, matrix).select(*list(SCORES)[:6], "distance", *setting.features)
+    matrix = with_names(_matrix(setting, shard, _search(setting, shard)), shard.sets, setting.genes)
+    return matrix.select(*list(SCORES)[:6], "distance", *setting.features)
 
 
 def shard_platform_features(setting: Setting, shard: Shard) -> pl.DataFrame:
-    search = Search(shard.sets, setting.genes, setting.sources, setting.chain)
-    matrix = platform_features(shard.sets, search, setting.interactions)
-    names = {"studyId": "study", "studyLocusId": "locus", "geneId": "gene_id"}
-    return _named(setting, shard, matrix).select(
-        *(pl.col(ours).alias(name) for name, ours in names.items()), *matrix.columns[2:]
-    )
+    matrix = platform_features(shard.sets, _search(setting, shard), setting.interactions)
+    named = with_names(matrix, shard.sets, setting.genes)
+    return named.select(studyId="study", studyLocusId="locus", geneId="gene_id").hstack(matrix.drop("set", "gene_row"))
 
 
 def shard_contributions(setting: Setting, shard: Shard) -> pl.DataFrame:
@@ -100,90 +97,42 @@ def shard_contributions(setting: Setting, shard: Shard) -> pl.DataFrame:
 
 
 def shard_predictions(setting: Setting, shard: Shard) -> pl.DataFrame:
-    """The Platform's l2g_prediction table. Contributions are log-odds, and the base holds those of no one feature."""
-    rows, values, terms = _by_feature(setting, shard)
-    names = [name for name in setting.features if name in terms.columns]
-    entries = (
-        pl.struct(name=pl.lit(name), value=values[name], shapValue=terms[name].cast(pl.Float32)) for name in names
+    return platform_predictions(*_by_feature(setting, shard))
+
+
+def score_shard(setting: Setting, shard: Shard) -> ShardTables:
+    assert setting.model is not None
+    search = _search(setting, shard)
+    matrix = _matrix(setting, shard, search)
+    scored = setting.model.score(matrix)
+    ranked = rank_genes(matrix, scored.table, shard.sets, setting.genes)
+    explained = explained_genes(ranked)
+    terms = scored.explain(explained["row"].to_numpy())
+    explanations = explained.select("set", "gene_row", "study", "locus", "gene_id").hstack(terms)
+    measures = ["clpp", "llr"] if any("coloc_llr" in name for name in setting.features) else ["clpp"]
+    evidence = local_evidence(explained, search, shard.regional, measures)
+    in_whole_input = pl.col("set") + shard.first
+    return ShardTables(
+        conform(ranked, SCORES),
+        locus_table(shard.sets.loci, ranked, search),
+        explanations.with_columns(in_whole_input),
+        evidence.with_columns(in_whole_input),
     )
-    measured = pl.element().struct.field("value").is_not_null()
-    listed = pl.sum_horizontal(terms[name] * values[name].is_not_null() for name in names)
-    return rows.select(
-        studyLocusId="locus",
-        geneId="gene_id",
-        score="score",
-        features=pl.concat_list(entries).list.filter(measured),
-        shapBaseValue=(pl.lit(terms.sum_horizontal()) - listed).cast(pl.Float32),
-    ).filter(pl.col("score") >= EXPLAINED)
 
 
 def _by_feature(setting: Setting, shard: Shard) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """The explained rows, their features and their contributions."""
     assert setting.model is not None
-    matrix = _matrix(setting, shard)[0].frame
+    matrix = _matrix(setting, shard, _search(setting, shard))
     scored = setting.model.score(matrix)
-    rows = _explained(_ranked(setting, shard, matrix, scored.table))
-    return rows, matrix[rows["row"]], scored.explain(rows["row"].to_numpy(), by_feature=True)
+    rows = explained_genes(rank_genes(matrix, scored.table, shard.sets, setting.genes))
+    return rows, matrix.select(setting.features)[rows["row"]], scored.explain(rows["row"].to_numpy(), by_feature=True)
 
 
-def score_shard(setting: Setting, shard: Shard) -> ShardTables:
-    assert setting.model is not None
-    matrix, search = _matrix(setting, shard)
-    scored = setting.model.score(matrix.frame)
-    ranked = _ranked(setting, shard, matrix.frame, scored.table)
-    explained = _explained(ranked).select(
-        pl.col("set") + shard.first, "gene_row", "row", "study", "locus", "gene_id", "gene"
-    )
-    explanations = explained.drop("row", "gene").hstack(scored.explain(explained["row"].to_numpy()))
-    items = matrix.items(explained["row"])
-    about = search.members[items["member_row"].fill_null(0)].select("rsid", "pip", variant=variant_name())
-    items = items.with_columns(
-        pl.when(items["member_row"].is_not_null()).then(column).alias(column.name) for column in about
-    )
-    evidence = explained.join(items, on="row", maintain_order="left_right")
-    evidence = conform(evidence, {"set": pl.UInt32, "gene_row": pl.UInt32, **EVIDENCE})
-    return ShardTables(conform(ranked, SCORES), _summary(shard, ranked, search), explanations, evidence)
+def _search(setting: Setting, shard: Shard) -> Search:
+    return Search(shard.sets, setting.genes, setting.sources, setting.chain)
 
 
-def _matrix(setting: Setting, shard: Shard) -> tuple[Matrix, Search]:
-    search = Search(shard.sets, setting.genes, setting.sources, setting.chain)
+def _matrix(setting: Setting, shard: Shard, search: Search) -> pl.DataFrame:
     grid = Grid(shard.sets, setting.genes, shard.pairs)
-    return assemble(grid, search, shard.regional, setting.gene_scores, setting.features), search
-
-
-def _named(setting: Setting, shard: Shard, frame: pl.DataFrame) -> pl.DataFrame:
-    loci = shard.sets.loci.select("study", "locus", pl.col("chrom").cast(pl.String), "lead_pos")
-    return frame.with_columns(*loci[frame["set"]], *setting.genes.table.select("gene_id", "gene")[frame["gene_row"]])
-
-
-def _ranked(setting: Setting, shard: Shard, matrix: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
-    """Best first within each locus. Equal scores go to the nearer gene, then to the one further left."""
-    rows = matrix.select("set", "gene_row", "distance").hstack(scores).with_row_index("row")
-    rows = rows.sort("set", -pl.col("score"), "distance", "gene_row")
-    rank, share = pl.int_range(1, pl.len() + 1), pl.col("score") / pl.col("score").sum()
-    return _named(setting, shard, rows.with_columns(rank=rank.over("set"), share=share.over("set")))
-
-
-def _explained(ranked: pl.DataFrame) -> pl.DataFrame:
-    return ranked.filter((pl.col("rank") == 1) | (pl.col("score") >= EXPLAINED))
-
-
-def _summary(shard: Shard, ranked: pl.DataFrame, search: Search) -> pl.DataFrame:
-    tops = ranked.group_by("set").agg(
-        n_genes=pl.len(), top_gene=pl.col("gene").first(), top_score=pl.col("score").first()
-    )
-    # Among genes that all hold the lead, the nearest is the one whose start is.
-    nearest = ranked.filter(pl.col("distance") == pl.col("distance").min().over("set"))
-    to_start = (search.genes.table["tss"].gather(nearest["gene_row"]) - nearest["lead_pos"]).abs()
-    nearest = nearest.sort(pl.lit(to_start), "gene_row").unique("set", keep="first").select("set", nearest_gene="gene")
-    loci = shard.sets.loci
-    for more in (tops, nearest, search.unlifted()):
-        loci = loci.join(more, on="set", how="left", maintain_order="left")
-    for where, flag in (
-        ((pl.col("method") == "lead") & (pl.col("n_variants") > 0), "lead_only"),
-        ((pl.col("chrom") == "6") & pl.col("lead_pos").is_between(*MHC[search.genes.build]), "mhc"),
-        (pl.col("n_genes").is_null() & pl.col("chrom").is_not_null(), "no_gene_within_500kb"),
-        (pl.col("unlifted").is_not_null(), pl.format("unlifted={}", pl.col("unlifted").round_sig_figs(3))),
-    ):
-        loci = loci.with_columns(add_flag(where, flag))
-    return conform(loci.with_columns(pl.col("n_genes").fill_null(0)), LOCI_OUT)
+    return assemble(grid, search, shard.regional, setting.gene_scores, setting.features).frame
