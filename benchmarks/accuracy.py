@@ -24,8 +24,8 @@ from l2g.io.ledger import Ledger
 from l2g.knowledge.network import Network, embedded_network
 from l2g.loci.loading import load_input
 from l2g.matrix.candidates import candidates
+from l2g.matrix.catalog import describe
 from l2g.matrix.context import trait_context
-from l2g.model.design import describe
 from l2g.model.scorer import Model
 from l2g.options.gwas import GwasOptions
 from l2g.training.fitting import Recipe

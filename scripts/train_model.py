@@ -5,8 +5,9 @@ Usage: python scripts/train_model.py [DATA_FOLDER [OUTPUT_FOLDER]]
 The settings are fixed here and not searched, so that no chromosome's labels tune its own model.
 """
 
-import re
+import hashlib
 import sys
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -45,10 +46,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 GENES = embedded_genes("GRCh38")
 SETTINGS = {**FIRST, "trees": 200, "eta": 0.07, "min_child_weight": 5.0}
 ANNOTATION_COUNTS = ["gene_partners", "gene_go_terms", "gene_pathways"]
-"""These measure how well a gene is studied. They raise the figures on curated labels, and lower them on
-the only labels that owe nothing to the literature."""
-NAMES = [name for name in INPUTS if name not in ANNOTATION_COUNTS and not re.search("llr|polyphen|^[es]qtl", name)]
-"""No labelled locus has Bayes factors or PolyPhen scores, and eQTLs and sQTLs count through `qtl_clpp_max`."""
+NAMES = INPUTS
 SOURCES = (
     "Open Targets gold standards: the 445 of Mountjoy et al. 2021",
     "Labelled feature matrices of the Open Targets Platform 25.03",
@@ -153,7 +151,18 @@ def train(rows: pl.DataFrame, names: list[str] = NAMES, recipe: Recipe | None = 
     return train_model(rows, names, protocol, sources=SOURCES, folds=folds, leave_out=False).model
 
 
+def verify(data: Path) -> None:
+    """Stop unless every file is the one that the manifest lists."""
+    for name, about in tomllib.loads(Path(__file__).with_name("training_data.toml").read_text("utf-8")).items():
+        path = data / name
+        if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != about["sha256"]:
+            sys.exit(
+                f"{path} is missing or changed. Its SHA-256 should be {about['sha256']}. Source: {about['source']}"
+            )
+
+
 def main(data: Path, out: Path) -> None:
+    verify(data)
     rows = training_set(labelled_sets(data))
     model = train(rows)
     with new_folder(out, force=True, ours=("*.json",)) as work:

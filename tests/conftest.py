@@ -57,3 +57,27 @@ def command():
         return subprocess.run(words, capture_output=True, text=True, check=False, **options)
 
     return run
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A Dask scheduler and two workers on loopback."""
+    from distributed import Client
+
+    def start(module, *arguments):
+        words = [sys.executable, "-m", f"distributed.cli.{module}", "--host", "127.0.0.1", "--no-dashboard"]
+        words += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", str(tmp_path / "scheduler.json")]
+        return subprocess.Popen(
+            [*words, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=tmp_path
+        )
+
+    processes = [start("dask_scheduler", "--port", "0")]
+    processes += [start("dask_worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
+    try:
+        with Client(scheduler_file=str(tmp_path / "scheduler.json"), timeout="60s", set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield client
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()

@@ -10,7 +10,6 @@ import pytest
 from samples import EXAMPLE, credible_set, write
 
 import l2g
-from l2g.io import output
 
 # The command, with a signal sent to itself just before some function is called.
 STOPPED = """
@@ -44,14 +43,6 @@ def test_earlier_results_need_force_and_the_users_files_survive_it(earlier):
     l2g.score(EXAMPLE, out=earlier, force=True, format="parquet", report=False)
     assert (earlier / "notes" / "mine.txt").read_text() == "keep"
     assert {path.suffix for path in earlier.iterdir()} == {".parquet", ".json", ""}
-    assert [path.name for path in earlier.parent.iterdir()] == ["out"]
-
-
-def test_folders_swap_without_linuxs_exchange(earlier, monkeypatch):
-    monkeypatch.setattr(output.sys, "platform", "other")
-    with output.new_folder(earlier, force=True, ours=("*",)) as work:
-        (work / "new").write_bytes(b"1")
-    assert contents(earlier) == {"new": b"1"}
     assert [path.name for path in earlier.parent.iterdir()] == ["out"]
 
 

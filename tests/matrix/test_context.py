@@ -12,8 +12,8 @@ from l2g.io.ledger import Ledger
 from l2g.knowledge.network import embedded_network, nodes_of, pathway_names
 from l2g.loci.loading import load_input
 from l2g.matrix.candidates import candidates
+from l2g.matrix.catalog import gene_features
 from l2g.matrix.context import trait_context
-from l2g.matrix.gene_properties import gene_properties
 from l2g.options.gwas import GwasOptions
 
 LIPID_GENES = ["PCSK9", "APOB", "HMGCR", "LPL", "ABCA1", "APOA1", "LIPC", "CETP", "LDLR", "NPC1L1"]
@@ -123,7 +123,7 @@ def test_other_gene_sets_match_by_id_then_symbol_and_unknown_genes_are_neutral()
     g = genes.index(pl.Series(["3949", "ENSG00000084674", "new"])).to_numpy()
     nodes = nodes_of(genes)[g]
     assert embedded_network().table["gene"].gather(nodes[:2]).to_list() == ["LDLR", "APOB"] and nodes[2] == -1
-    assert gene_properties(genes, g).row(2) == (0, 0, 0, 0)
+    assert pl.DataFrame(gene_features(genes, g).row(2) == (0, 0, 0, 0))
     assert run(at_genes(LIPID_GENES), genes)[1].filter(gene="novel")["context"].item() == 0
 
 

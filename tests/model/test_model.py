@@ -15,11 +15,11 @@ from labelled import made_up_labels
 from polars.testing import assert_frame_equal
 
 import l2g
-from l2g.model.design import describe
+from l2g.matrix.catalog import describe
 from l2g.model.scorer import SHIPPED, Model
 from l2g.model.trees import predictor
 from l2g.tables import CHROM, CHROMOSOMES
-from l2g.tables.output_tables import CATEGORIES
+from l2g.tables.categories import PARTIAL
 
 
 @pytest.fixture(scope="module")
@@ -71,10 +71,10 @@ def test_contributions_add_up_and_what_is_not_supplied_adds_nothing(model, matri
     rows = np.random.default_rng(0).permutation(matrix.height)
     score, terms = scored.table["score"].to_numpy()[rows], scored.explain(rows)
     by_feature = scored.explain(rows, by_feature=True)
-    assert terms.columns[:6] == ["base", *CATEGORIES]
+    assert terms.columns[:6] == ["base", *PARTIAL]
     for table in (terms, by_feature):
         assert table.sum_horizontal().to_numpy() == pytest.approx(np.log(score / (1 - score)), abs=1e-7)
-    for category in CATEGORIES:
+    for category in PARTIAL:
         own = by_feature.select(name for name in model.inputs if describe(name).category == category)
         assert own.sum_horizontal().to_numpy() == pytest.approx(terms[category].to_numpy(), abs=1e-9)
         assert scored.table[f"score_{category}"].null_count() == (matrix.height if category in hidden else 0)

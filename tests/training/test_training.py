@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 from labelled import GENES, made_up_labels
 from polars.testing import assert_frame_equal
-from test_cluster import cluster  # noqa: F401
 
 import l2g
 from l2g.model.scorer import Model
@@ -79,7 +78,7 @@ def test_an_interrupted_search_resumes_to_the_same_model(trained, tmp_path, monk
     assert Model.load(tmp_path / "model").trees == trained[0].model.trees
 
 
-def test_a_cluster_gives_the_same_model(cluster):  # noqa: F811
+def test_a_cluster_gives_the_same_model(cluster):
     options = {**QUICK, "context": False, "ranges": "2021", "trials": 2, "seed": 186}
     local = l2g.train(LABELS.head(22), **options)
     remote = l2g.train(LABELS.head(22), scheduler=cluster.scheduler.address, **options)

@@ -12,7 +12,7 @@ from l2g.genome.genes import Genes, embedded_genes
 from l2g.io.intake import Table, as_list
 from l2g.io.ledger import Ledger, log
 from l2g.io.output import check_file, check_folder, new_folder, save_table, write_table
-from l2g.matrix.catalog import FEATURES
+from l2g.matrix.catalog import COLUMNS, FEATURES, score_name
 from l2g.model.design import with_derived
 from l2g.model.model_folder import FULL, write_folder
 from l2g.model.scorer import Model
@@ -23,8 +23,8 @@ from l2g.pipeline.shards import shard_features
 from l2g.readers.annotation.gene_scores import read_gene_scores
 from l2g.readers.annotation.interactions import read_interactions
 from l2g.readers.labels.gold_standards import CONFIDENCES, MATRIX, open_labels, read_labels, read_matrix
-from l2g.readers.labels.scored_runs import PARTIAL, read_loci, read_scores, result_files
-from l2g.tables.output_tables import CATEGORIES
+from l2g.readers.labels.scored_runs import PARTIAL_SCORES, read_loci, read_scores, result_files
+from l2g.tables.categories import PARTIAL
 from l2g.training import labelling
 from l2g.training.cross_validation import INPUTS, supplied, train_model
 from l2g.training.metrics import summarise
@@ -32,7 +32,7 @@ from l2g.training.platform_matrix import convert_matrix
 from l2g.training.tuning import METRICS, PROTOCOLS
 from l2g.training.validation import validation_page
 
-_OWN_FILES = tuple(f"{model}.[0-9].json" for model in (FULL, *CATEGORIES))
+_OWN_FILES = tuple(f"{model}.[0-9].json" for model in (FULL, *PARTIAL))
 _NEEDS_LOCI = ("loci", "eqtl", "pqtl", "sqtl", "links", "vep", "reference", "ld", "genes")
 
 
@@ -90,7 +90,7 @@ def train(options: TrainOptions) -> Training:
         scheduler=options.scheduler,
         threads=options.threads,
     )
-    variants = [name for name in done.examples.columns if name in PARTIAL or name.startswith("without_")]
+    variants = [name for name in done.examples.columns if name in PARTIAL_SCORES or name.startswith("without_")]
     metrics = summarise(done.examples, _methods(variants), seed=seed)
     predictions = done.examples.select(
         "study",
@@ -134,7 +134,7 @@ def evaluate(options: EvaluateOptions) -> pl.DataFrame:
     positives = labelling.select_labels(positives, genes, least, tally)
     rows = labelling.label_rows(rows, positives, tally, None if loci is None else read_loci(loci, tally.ledger))
     _tell(tally)
-    metrics = summarise(rows, _methods([name for name in PARTIAL if name in rows.columns]))
+    metrics = summarise(rows, _methods([name for name in PARTIAL_SCORES if name in rows.columns]))
     if out is not None:
         save_table(metrics, out, force=force)
     return metrics
@@ -154,7 +154,7 @@ def _examples(
         ledger.dropped |= run.ledger.dropped
         genes, scores = run.setting.genes, run.setting.gene_scores
         positives = labelling.in_build(labelling.select_labels(positives, genes, least, tally), genes.build)
-        names = [feature.name for feature in FEATURES] + ([] if scores is None else scores.columns[1:])
+        names = COLUMNS + ([] if scores is None else scores.columns[1:])
         near = pl.col("locus").is_in(positives["locus"].implode()) | pl.col("lead_pos").is_in(
             positives["pos"].implode()
         )
@@ -168,7 +168,7 @@ def _examples(
                 f"{tables[0].name} has its features already, so --{unused[0]} would go unread. Leave it out."
             )
         sources = as_list(options.gene_scores)
-        scores = read_gene_scores(sources, genes, ledger) if sources else None
+        scores = read_gene_scores(sources, genes, ledger, score_name) if sources else None
     for table in (table for table in tables if table.layout is MATRIX):
         rows = convert_matrix(read_matrix(table), genes, table.name, ledger)
         if scores is not None:
@@ -221,7 +221,7 @@ def _least(confidence: str) -> int:
 
 def _methods(variants: Sequence[str]) -> dict[str, str]:
     def title(column: str) -> str:
-        return f"{column.removeprefix('score_')} only" if column in PARTIAL else column.replace("_", " ")
+        return f"{column.removeprefix('score_')} only" if column in PARTIAL_SCORES else column.replace("_", " ")
 
     return {"model": "score", **{title(column): column for column in variants}}
 

@@ -1,54 +1,21 @@
 """Writing results so that they appear whole or not at all."""
 
-import ctypes
 import os
 import shutil
-import sys
-import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 
 from l2g.errors import InputError
+from l2g.io.spill import Spill
 
 FORMULA = r"^[\s\x00-\x1f]*[=+\-@]"
 """Text that a spreadsheet would run."""
-SPILL_BYTES = 150e6
 _WORK = ".unfinished-"
 _ROWS_AT_ONCE = 200_000
-
-
-class Spill:
-    """A table that arrives in parts. Once they are many, they wait on disk under `scratch`."""
-
-    def __init__(self, scratch: Path | None = None) -> None:
-        self.rows = 0
-        self._scratch, self._bytes = scratch, 0.0
-        self._parts: list[pl.LazyFrame] = []
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
-
-    def add(self, part: pl.DataFrame) -> None:
-        self.rows += part.height
-        self._bytes += part.estimated_size()
-        if self._bytes <= SPILL_BYTES:
-            self._parts.append(part.lazy())
-            return
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix=".l2g-", dir=self._scratch)
-        path = Path(self._folder.name) / f"{len(self._parts)}.parquet"
-        part.write_parquet(path, compression="lz4", statistics=False)
-        self._parts.append(pl.scan_parquet(path, glob=False))
-
-    def parts(self) -> Iterator[pl.DataFrame]:
-        return (part.collect() for part in self._parts)
-
-    def lazy(self) -> pl.LazyFrame:
-        return pl.concat(self._parts)
-
-    def collect(self) -> pl.DataFrame:
-        return self.lazy().collect()
 
 
 def write_table(table: pl.DataFrame | Spill, path: Path) -> None:
@@ -165,12 +132,7 @@ def _carry(source: Path, target: Path) -> None:
 
 
 def _swap(new: Path, old: Path) -> None:
-    """Exchange two folders: in one step where the system can, which the standard library does not offer."""
-    with suppress(AttributeError):
-        if sys.platform == "linux":
-            here, exchange = -100, 2
-            if ctypes.CDLL(None).renameat2(here, bytes(new), here, bytes(old), exchange) == 0:
-                return
+    """Put one folder in another's place. A kill between the two renames leaves both whole, the old one aside."""
     aside = old.with_name(f"{old.name}.previous-{uuid.uuid4().hex[:8]}")
     old.rename(aside)
     try:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from l2g.evidence.search import Search
+from l2g.matrix.catalog import gene_features
 from l2g.matrix.chromatin import chromatin_features
 from l2g.matrix.distance import distance_features, helper_features
-from l2g.matrix.gene_properties import gene_properties
 from l2g.matrix.grid import ITEMS, Grid, Part
 from l2g.matrix.pathogenicity import pathogenicity_features
 from l2g.matrix.qtl import Regional, qtl_features
@@ -46,7 +46,7 @@ def assemble(
             for name, values in part.columns.items()
             if name in wanted
         ),
-        *gene_properties(grid.genes, grid.gene_row),
+        *gene_features(grid.genes, grid.gene_row, wanted),
         chrom=grid.sets.loci["chrom"].gather(grid.set),
     )
     if gene_scores is not None:

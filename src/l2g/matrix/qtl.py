@@ -69,7 +69,8 @@ def qtl_features(grid: Grid, search: Search, regional: Regional, wanted: Collect
             comparable |= regional.with_factors.to_numpy()
         for measure, stem, floor in (("clpp", "pics_clpp", LN_CLPP_FLOOR), ("llr", "coloc_llr", LLR_FLOOR)):
             best = hits.filter(kind=kind, measure=measure)
-            comparable[best["set"].to_numpy()] |= measure == "llr"
+            if measure == "llr":  # a set that has a value was comparable, whatever else is known of it
+                comparable[best["set"].to_numpy()] = True
             unmeasured = np.where(comparable[grid.set] | (measure == "clpp"), 0.0, np.nan)
             values = grid.spread(best, "log", floor) + unmeasured
             name = f"{kind}_{stem}_max"

@@ -6,29 +6,10 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.intervals import Ints
-from l2g.matrix.catalog import BY_NAME, Feature
-from l2g.tables import QTL_KINDS
+from l2g.matrix.catalog import FEATURES, describe  # noqa: F401
 
-_DERIVED = (
-    # The Platform's vepMean. Its matrix does not say how large each set is, so `vep_ave` cannot be had from it.
-    (
-        Feature("vep_mean", "pathogenicity", 1, "`vep_ave` over `count_credset_95`"),
-        pl.col("vep_ave") / pl.col("count_credset_95").clip(1),
-    ),
-    # Few labelled genes have a QTL of any one kind, so the kinds are learned together.
-    (
-        Feature("qtl_clpp_max", "qtl", 1, "Largest ln CLPP with a cis QTL of any kind"),
-        pl.max_horizontal(f"{kind}_pics_clpp_max" for kind in QTL_KINDS),
-    ),
-)
-DERIVED = {feature.name: formula for feature, formula in _DERIVED}
+DERIVED = {feature.name: feature.formula for feature in FEATURES if feature.formula is not None}
 """Inputs that are worked out from columns of the matrix."""
-_KNOWN = BY_NAME | {feature.name: feature for feature, _ in _DERIVED}
-
-
-def describe(name: str) -> Feature:
-    """An input of a model. A name that the catalog lacks is one of the user's gene scores."""
-    return _KNOWN.get(name) or Feature(name, "helper", 0, "A column of `--gene-scores`", needs="gene_scores")
 
 
 def columns_for(names: Sequence[str]) -> list[str]:

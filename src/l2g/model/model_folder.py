@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import Any
 
 from l2g.errors import InputError
-from l2g.model.design import describe
+from l2g.matrix.catalog import describe
 from l2g.tables import CHROMOSOMES
-from l2g.tables.output_tables import CATEGORIES
+from l2g.tables.categories import PARTIAL
 from l2g.version import __version__
 
 FORMAT = 1
@@ -72,7 +72,7 @@ def _check(path: Path, manifest: dict[str, Any]) -> None:
         )
     sound = {
         "objective": manifest["objective"] in ("locus", "logistic"),
-        "models": all(m in (FULL, *CATEGORIES) and set(own) <= set(inputs) for m, own in manifest["models"].items()),
+        "models": all(m in (FULL, *PARTIAL) and set(own) <= set(inputs) for m, own in manifest["models"].items()),
         "folds": all(manifest["folds"][chrom] in range(len(manifest["typical"])) for chrom in CHROMOSOMES),
         "typical": all(isinstance(row[name], int | float) for row in manifest["typical"] for name in inputs),
     }

@@ -13,11 +13,12 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.genome.genes import DATA
 from l2g.genome.intervals import Ints
-from l2g.model.design import columns_for, describe, design, runs, with_derived
+from l2g.matrix.catalog import describe
+from l2g.model.design import columns_for, design, runs, with_derived
 from l2g.model.model_folder import FULL, file_name, read_folder
 from l2g.model.trees import Predictor, predictor
 from l2g.tables import CHROMOSOMES
-from l2g.tables.output_tables import CATEGORIES
+from l2g.tables.categories import IN_TURN, PARTIAL, TERM_COLUMNS
 
 SHIPPED = DATA / "model"
 ELSEWHERE = 1.0
@@ -26,9 +27,6 @@ causal gene nearby, so this cannot be learned from them; without it a lone dista
 TYPICAL_RIVALS = 15
 LIMIT = 20.0
 """Of the log-odds, so that a score is never rounded to 0 or 1."""
-ORDER = ("helper", "distance", "gene_prior", "pathogenicity", "qtl", "chromatin", "context")
-"""The order in which categories are credited: first those that every run has."""
-_COLUMN = {"helper": "helpers"}
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ class Model:
             "features": self.features,
         }
 
-    def score(self, matrix: pl.DataFrame) -> "Scored":
+    def score(self, matrix: pl.DataFrame) -> "Prediction":
         """Score whole loci: rows grouped by `set`, with `chrom` and the features."""
         matrix = with_derived(matrix)
         if absent := [name for name in self.inputs if name not in matrix.columns]:
@@ -111,7 +109,7 @@ class Model:
         inputs, sets = design(matrix, self.inputs), matrix["set"].to_numpy()
         folds = np.array([self.manifest["folds"][chrom] for chrom in CHROMOSOMES])
         fold = folds[matrix["chrom"].to_physical().to_numpy()]
-        log_odds = {model: np.full(matrix.height, np.nan) for model in (FULL, *CATEGORIES)}
+        log_odds = {model: np.full(matrix.height, np.nan) for model in (FULL, *PARTIAL)}
         margin, origin = np.zeros((2, matrix.height))
         supplied = np.zeros(inputs.shape, bool)
         for k, rows in _by_fold(fold):
@@ -119,7 +117,7 @@ class Model:
             full = judge(self.predictor(FULL, k), block, sets[rows], typical, self.manifest["objective"])
             log_odds[FULL][rows], margin[rows], origin[rows] = full.log_odds, full.margin, full.origin
             supplied[:, rows] = full.supplied
-            for category in (category for category in CATEGORIES if category in self.manifest["models"]):
+            for category in (category for category in PARTIAL if category in self.manifest["models"]):
                 own = [self.inputs.index(name) for name in self.manifest["models"][category]]
                 has = full.supplied[[i for i in own if describe(self.inputs[i]).category == category]].any(axis=0)
                 if has.any():
@@ -130,7 +128,7 @@ class Model:
                     ).log_odds
         scores = {"score" if name == FULL else f"score_{name}": probability(x) for name, x in log_odds.items()}
         judged = Judged(log_odds[FULL], margin, origin, supplied)
-        return Scored(pl.DataFrame(scores, nan_to_null=True), self, inputs, fold, judged)
+        return Prediction(pl.DataFrame(scores, nan_to_null=True), self, inputs, fold, judged)
 
     def typical(self, fold: int) -> np.ndarray:
         return np.array([self.manifest["typical"][fold][name] for name in self.inputs], np.float32)
@@ -143,7 +141,7 @@ class Model:
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class Prediction:
     table: pl.DataFrame
     """`score`, and a partial score for each category, which is null where its evidence is."""
     model: Model
@@ -154,19 +152,17 @@ class Scored:
     def explain(self, rows: np.ndarray, *, by_feature: bool = False) -> pl.DataFrame:
         """Columns that add up to the log-odds of some rows' scores.
 
-        Start from a typical candidate, and give it this gene's values one category at a time, in ORDER.
+        Start from a typical candidate, and give it this gene's values one category at a time, each in its turn.
         A category's contribution is how far that moves the trees' sum. `base` is the log-odds of a typical
         candidate at a typical locus, and `competition` is what this locus's other genes make of that.
         With `by_feature`, each category is split further into its features.
         """
         rows, model, judged = np.asarray(rows, dtype=np.int64), self.model, self.judged
         category = [describe(name).category for name in model.inputs]
-        steps = {_COLUMN.get(c, c): [i for i, own in enumerate(category) if own == c] for c in ORDER}
-        names = [*CATEGORIES, "gene_prior", "helpers"]
+        steps = {each.column: [i for i, own in enumerate(category) if own == each.name] for each in IN_TURN}
         if by_feature:
             steps = {model.inputs[i]: [i] for step in steps.values() for i in step}
-            names = list(steps)
-        terms = {name: np.zeros(len(rows)) for name in names}
+        terms = {name: np.zeros(len(rows)) for name in steps}
         for k, at in _by_fold(self.fold[rows]):
             actual, so_far = self.inputs.take(rows[at], axis=1), judged.origin[rows[at]]
             state = np.where(judged.supplied[:, rows[at]], model.typical(k)[:, None], np.float32(np.nan))
@@ -181,7 +177,8 @@ class Scored:
         if model.manifest["objective"] == "locus":
             base = np.full(len(rows), -math.log(ELSEWHERE + TYPICAL_RIVALS))
         competition = judged.log_odds[rows] - base - (judged.margin[rows] - judged.origin[rows])
-        return pl.DataFrame({"base": base, **terms, "competition": competition})
+        table = pl.DataFrame({"base": base, **terms, "competition": competition})
+        return table if by_feature else table.select(TERM_COLUMNS)
 
 
 def _by_fold(fold: Ints) -> Iterator[tuple[int, Ints]]:

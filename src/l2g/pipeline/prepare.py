@@ -19,6 +19,7 @@ from l2g.io.ledger import Ledger, progress
 from l2g.io.tasks import cores, run_tasks
 from l2g.loci.loading import Input, load_input
 from l2g.matrix.candidates import candidates
+from l2g.matrix.catalog import score_name
 from l2g.matrix.context import Context, trait_context
 from l2g.matrix.qtl import Regional
 from l2g.options import PathLike, TableInput
@@ -77,7 +78,7 @@ def prepare(inputs: TableInput, options: MatrixOptions, scratch: Path | None = N
     if as_list(options.gene_scores):
         from l2g.readers.annotation.gene_scores import read_gene_scores
 
-        setting = replace(setting, gene_scores=read_gene_scores(as_list(options.gene_scores), own, ledger))
+        setting = replace(setting, gene_scores=read_gene_scores(as_list(options.gene_scores), own, ledger, score_name))
     regional = _regional(files, loaded, own, chains)
     for ours, theirs in columns.items():
         if (ours, normalise(theirs)) not in ledger.columns:

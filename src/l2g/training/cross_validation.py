@@ -11,12 +11,10 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.io.ledger import progress
 from l2g.io.tasks import cores, run_tasks
-from l2g.matrix.catalog import FEATURES
-from l2g.model.design import describe
+from l2g.matrix.catalog import FEATURES, describe
 from l2g.model.model_folder import FULL, file_name
 from l2g.model.scorer import Model
-from l2g.tables import QTL_KINDS
-from l2g.tables.output_tables import CATEGORIES
+from l2g.tables.categories import CATEGORIES, PARTIAL
 from l2g.training.fitting import Fitted, Settings, fit
 from l2g.training.folds import FOLDS, chromosome_folds, fold_of
 from l2g.training.tuning import Protocol, Study, best_trials, search
@@ -24,14 +22,8 @@ from l2g.training.tuning import Protocol, Study, best_trials, search
 MIN_LOCI = 20
 PARTIAL_TREES = 30
 """One category needs few trees, and every gene is scored by five such models."""
-INPUTS = (
-    *(f"dist_{to}_{how}{form}" for to in ("foot", "tss") for how in ("sentinel", "ave") for form in ("", "_nbh")),
-    *(f"{kind}_{measure}_max" for kind in QTL_KINDS for measure in ("pics_clpp", "coloc_llr")),
-    "qtl_clpp_max",
-    *("link_max", "link_ave", "vep_credset_max", "vep_ave", "vep_mean", "polyphen_credset_max", "polyphen_ave"),
-    *(feature.name for feature in FEATURES if feature.category in ("context", "gene_prior")),
-)
-"""What the default protocol reads. Competition within the locus stands in for most `_nbh` forms."""
+INPUTS = [feature.name for feature in FEATURES if feature.shipped]
+"""What the default protocol reads."""
 
 
 @dataclass(frozen=True)
@@ -114,9 +106,9 @@ def _variants(study: Study, leave_out: bool) -> tuple[dict[str, list[str]], dict
     # Gene scores are evidence of their own, so they stay out of the partial scores.
     helpers = [name for name in study.names if category[name] == "helper" and describe(name).needs is None]
     kept, left_out = {FULL: list(study.names)}, {}
-    for one in (*CATEGORIES, "gene_prior"):
+    for one in (each.name for each in CATEGORIES if each.name != "helper"):
         own = [name for name in study.names if category[name] == one]
-        if own and one in CATEGORIES and len(np.unique(study.fold[_has(study.examples, own).to_numpy()])) > 1:
+        if own and one in PARTIAL and len(np.unique(study.fold[_has(study.examples, own).to_numpy()])) > 1:
             kept[one] = own + helpers
         if leave_out and 0 < len(own) < len(study.names):
             left_out[f"without_{one}"] = [name for name in study.names if name not in own]
@@ -130,7 +122,7 @@ def _has(examples: pl.DataFrame, names: Sequence[str]) -> pl.Series:
 def _fit(study: Study, task: tuple[str, list[str], int, Settings]) -> Fitted:
     model, names, fold, settings = task
     examples, recipe = study.training_set(fold), study.protocol.recipe
-    if model in CATEGORIES:
+    if model in PARTIAL:
         examples = examples.filter(_has(examples, [name for name in names if describe(name).category == model]))
         if recipe.objective == "locus":
             settings = {

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from l2g.model.design import describe, design, runs
+from l2g.matrix.catalog import NEEDS_HIDDEN, describe
+from l2g.model.design import design, runs
 from l2g.model.model_folder import tree_names
 from l2g.model.scorer import judge, probability
 from l2g.model.trees import predictor
-from l2g.tables import QTL_KINDS
+from l2g.tables.categories import CATEGORIES
 
 Settings = Mapping[str, Any]
 """XGBoost's parameters, and `trees`."""
@@ -80,6 +81,7 @@ def fit(examples: pl.DataFrame, names: Sequence[str], recipe: Recipe, settings: 
     if recipe.evidence_stumps and any(sparse) and not all(sparse):
         # A column with a weight of 0 is never drawn, so these trees see the sparse evidence alone.
         data.set_info(feature_weights=np.array(sparse, np.float32))
+        # XGBoost rounds its share of the columns down, so the extra half makes it draw every sparse one.
         parameters |= {**_STUMPS, "colsample_bytree": (sum(sparse) + 0.5) / len(names)}
         booster = xgboost.train(parameters, data, recipe.evidence_stumps, obj=gradients, xgb_model=booster)
     # Named only now, since XGBoost would compare the names again in every round.
@@ -116,7 +118,7 @@ def _with_masked_copies(
     supplied = np.logical_or.reduceat(~np.isnan(inputs), starts, axis=1)
     blocks, rows, loci = [inputs], [np.arange(len(locus))], [locus]
     for copy in range(1, copies + 1):
-        chances = {"qtl": 0.5, "chromatin": 0.5, "context": 0.4, "polyphen": 0.5} | dict.fromkeys(QTL_KINDS, 0.4)
+        chances = {category.name: category.hidden for category in CATEGORIES if category.hidden} | NEEDS_HIDDEN
         drawn = {group: random.random(len(starts)) < chance for group, chance in chances.items()}
         never = np.zeros(len(starts), bool)
         hidden = np.array([drawn.get(f.category, never) | drawn.get(f.needs or "", never) for f in features])

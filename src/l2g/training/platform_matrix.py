@@ -11,8 +11,7 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.genome.genes import Genes
 from l2g.io.ledger import Ledger
-from l2g.matrix.catalog import LN_CLPP_FLOOR
-from l2g.matrix.gene_properties import gene_properties
+from l2g.matrix.catalog import LN_CLPP_FLOOR, gene_features
 from l2g.model.design import with_derived
 from l2g.tables import QTL_KINDS, WINDOW
 
@@ -67,7 +66,7 @@ def convert_matrix(rows: pl.DataFrame, genes: Genes, name: str, ledger: Ledger) 
         "missed",
         distances["dist_foot_sentinel"].cast(pl.Int64).alias("distance"),
         *(value.cast(pl.Float32).alias(name) for name, value in features.items()),
-        *gene_properties(genes, rows["gene_row"].fill_null(0).to_numpy()),
+        *gene_features(genes, rows["gene_row"].fill_null(0).to_numpy()),
     )
     return with_derived(examples)
 

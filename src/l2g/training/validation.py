@@ -1,18 +1,23 @@
 """The validation page of a model folder: one HTML file, with its plots drawn as SVG."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from l2g.model.design import describe
+from l2g.matrix.catalog import describe
 from l2g.training.cross_validation import Trained
 from l2g.training.metrics import EVERY, NEAREST, TITLES, Judge, nearest_gene, resamples, spelled
 
 _GRID = np.linspace(0, 1, 101)
 _RESAMPLES = 100
+_PLOTS = (
+    ("ROC", "False positive rate", "True positive rate"),
+    ("Precision and recall", "Recall", "Precision"),
+    ("Calibration", "Score", "Share that is causal"),
+)
 
 
 def validation_page(trained: Trained, metrics: pl.DataFrame, counts: pl.DataFrame, dropped: Sequence[str]) -> str:
@@ -44,29 +49,26 @@ def validation_page(trained: Trained, metrics: pl.DataFrame, counts: pl.DataFram
     )
 
 
-def _plots(rows: pl.DataFrame) -> list[dict[str, Any]]:
-    """For each plot: the model's line and 95% band, and the nearest gene's one point."""
-    model, nearest = Judge(rows, pl.col("score")), Judge(rows, nearest_gene())
-    ones = np.ones(rows.height)
-    whole = _curves(model, ones)
+def _plots(rows: pl.DataFrame) -> str:
+    """As SVG: the model's curves with their 95% bands, and the nearest gene's one point on each."""
+    from matplotlib.figure import Figure
+
+    model, nearest, ones = Judge(rows, pl.col("score")), Judge(rows, nearest_gene()), np.ones(rows.height)
     again = [_curves(model, copies[model.locus]) for copies in resamples(rows, _RESAMPLES, 0)]
     true, false = nearest.ranking.counts(ones)
     precision, recall = true[0] / (true[0] + false[0]), true[0] / true[-1]
-    labels = (
-        ("ROC", "False positive rate", "True positive rate", (false[0] / max(false[-1], 1), recall)),
-        ("Precision and recall", "Recall", "Precision", (recall, precision)),
-        ("Calibration", "Score", "Share that is causal", (1.0, precision)),
-    )
-    plots = []
-    for i, (title, across, up, point) in enumerate(labels):
-        x, y = whole[i]
+    points = ((false[0] / max(false[-1], 1), recall), (recall, precision), (1.0, precision))
+    figure = Figure(figsize=(10, 3.4), layout="constrained")
+    for number, (axes, (x, y)) in enumerate(zip(figure.subplots(1, 3), _curves(model, ones), strict=True)):
         shown = ~np.isnan(y)
-        spread = np.ma.masked_invalid([curves[i][1][shown] for curves in again])
-        low, high = np.array([np.quantile(column.compressed(), (0.025, 0.975)) for column in spread.T]).reshape(-1, 2).T
-        x, y = x[shown], y[shown]
-        band = _points(np.r_[x, x[::-1]], np.r_[low, high[::-1]])
-        plots.append({"title": title, "across": across, "up": up, "line": _points(x, y), "band": band, "point": point})
-    return plots
+        low, high = np.nanquantile([curves[number][1][shown] for curves in again], (0.025, 0.975), axis=0)
+        axes.fill_between(x[shown], low, high, alpha=0.2)
+        axes.plot(x[shown], y[shown])
+        axes.plot(*points[number], "D", clip_on=False)
+        title, across, up = _PLOTS[number]
+        axes.set(title=title, xlabel=across, ylabel=up, xlim=(0, 1), ylim=(0, 1))
+    figure.savefig(drawing := io.StringIO(), format="svg", metadata={"Date": None, "Creator": None, "Type": None})
+    return drawing.getvalue()[drawing.getvalue().index("<svg") :]
 
 
 def _curves(judge: Judge, weights: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -77,7 +79,3 @@ def _curves(judge: Judge, weights: np.ndarray) -> list[tuple[np.ndarray, np.ndar
     rows, expected, observed = judge.ranking.calibration(weights)
     rows = np.where(rows > 0, rows, np.nan)
     return [(_GRID, roc), (_GRID[1:], true[reached] / (true + false)[reached]), (expected / rows, observed / rows)]
-
-
-def _points(x: np.ndarray, y: np.ndarray) -> str:
-    return " ".join(f"{200 * across:.1f},{200 * (1 - up):.1f}" for across, up in zip(x, y, strict=True))

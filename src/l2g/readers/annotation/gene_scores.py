@@ -1,7 +1,7 @@
 """The user's own values for each gene: PoPS, MAGMA, protein attenuation."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -22,27 +22,26 @@ _LAYOUTS = (
 _NOT_A_SCORE = rf"{GENE_NAMES}|chr|chrom|chromosome|start|stop|end|pos|tss|strand|entrez.*|hgnc.*|"
 """A model that could read a gene's place or number could memorise the labelled genes."""
 _ATTENUATION = "proteinAttenuation"
-_TAKEN = (
-    r"(dist|vep|polyphen|context|gene|link|[eps]?qtl|pchic|pchicJung|enhc|dhs|count|has|score|without)(_.*)?"
-    r"|study|locus|lead_pos|distance|confidence|rank|share|set|gene_row|row|part|label|source|weight|missed|interacts"
-    r"|base|competition"
-)
-"""Names that features and other columns have. A score that is called so gets the prefix user_."""
 
 
-def read_gene_scores(sources: Sequence[TableInput], genes: Genes, ledger: Ledger) -> pl.DataFrame:
-    """`gene_row`, and a Float32 column for each score. A gene that a file lacks is null there."""
+def read_gene_scores(
+    sources: Sequence[TableInput], genes: Genes, ledger: Ledger, rename: Callable[[str], str] = str
+) -> pl.DataFrame:
+    """`gene_row`, and a Float32 column for each score. A gene that a file lacks is null there.
+
+    `rename` keeps the scores' names apart from those of other columns.
+    """
     scores = pl.DataFrame(schema={"gene_row": pl.UInt32})
     for source in sources:
         table = open_table(source, _LAYOUTS, what="a gene (gene_id or gene) and columns of numbers", ledger=ledger)
-        own = _read(table, genes)
+        own = _read(table, genes, rename)
         if twice := sorted(set(own.columns[1:]) & set(scores.columns)):
             raise InputError(f"{table.name}: the score {twice[0]!r} is in an earlier file too. Rename one column.")
         scores = scores.join(own, on="gene_row", how="full", coalesce=True)
     return scores.sort("gene_row")
 
 
-def _read(table: Table, genes: Genes) -> pl.DataFrame:
+def _read(table: Table, genes: Genes, rename: Callable[[str], str]) -> pl.DataFrame:
     only = table.layout.only_score
     titles = {
         name: title.strip()
@@ -57,7 +56,7 @@ def _read(table: Table, genes: Genes) -> pl.DataFrame:
         if cells.str.contains(r"^[+\-\u2212]?[.,]?\d").sum() * 2 > len(cells):
             numbers = fields.number(table, frame, f"score {name}").cast(pl.Float32)
             table.refuse(frame, numbers.is_infinite(), f"score {name}", "is not finite. Cap it, or leave it empty.")
-            values[_feature_name(title)] = numbers
+            values[_feature_name(title, rename)] = numbers
     if not values:
         raise InputError(f"{table.name}: no column of {', '.join(table.titles)[:200]!r} holds scores. Add one.")
     rows = pl.DataFrame({"gene_row": find_genes(table, frame, genes), **values})
@@ -72,8 +71,7 @@ def _read(table: Table, genes: Genes) -> pl.DataFrame:
     return table.ledger.drop(table.name, distinct, pl.col("gene_row").is_duplicated(), "conflicting rows for one gene")
 
 
-def _feature_name(title: str) -> str:
+def _feature_name(title: str, rename: Callable[[str], str]) -> str:
     if normalise(title).replace("_", "") == _ATTENUATION.lower():
         return _ATTENUATION
-    name = re.sub(r"\W+", "_", title)
-    return f"user_{name}" if re.fullmatch(_TAKEN, name) else name
+    return rename(re.sub(r"\W+", "_", title))

@@ -11,14 +11,14 @@ from l2g.io.layouts import GENE_NAMES, Layout
 from l2g.io.ledger import Ledger
 from l2g.io.output import FORMULA
 from l2g.options import TableInput
-from l2g.tables.output_tables import CATEGORIES
+from l2g.tables.categories import PARTIAL
 
-PARTIAL = [f"score_{category}" for category in CATEGORIES]
+PARTIAL_SCORES = [f"score_{category}" for category in PARTIAL]
 _LOCUS = {name: name for name in ("study", "locus", "chrom", "lead_pos")}
 _LOCI = Layout("loci", _LOCUS, needs=("locus",))
 _SCORES = Layout(
     "scores",
-    {**_LOCUS, "gene_id": GENE_NAMES, **{name: name for name in ("score", "distance", *PARTIAL)}},
+    {**_LOCUS, "gene_id": GENE_NAMES, **{name: name for name in ("score", "distance", *PARTIAL_SCORES)}},
     needs=("locus", "gene_id", "score", "distance"),
 )
 
@@ -41,7 +41,9 @@ def read_scores(source: TableInput, ledger: Ledger) -> pl.DataFrame:
     what = "scores, with the columns locus, gene_id, score and distance"
     table = open_table(source, [_SCORES], what=what, ledger=ledger)
     frame = table.read()
-    numbers = [fields.number(table, frame, name) for name in ("score", "distance", *PARTIAL) if name in frame.columns]
+    numbers = [
+        fields.number(table, frame, name) for name in ("score", "distance", *PARTIAL_SCORES) if name in frame.columns
+    ]
     rows = _places(table, frame).with_columns(fields.text(frame, "gene_id"), *numbers)
     table.refuse(frame, rows["gene_id"].is_null(), "gene_id", "does not name a gene. Fill it in.")
     table.refuse(frame, rows["distance"].is_null(), "distance", "is not a distance in base pairs. Fill it in.")
