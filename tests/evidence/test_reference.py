@@ -15,6 +15,7 @@ from samples import EXAMPLE, SORT1, credible_set, make_world, write, write_world
 import l2g
 from l2g.evidence import store
 from l2g.evidence.reference import builder
+from l2g.io import spill
 from l2g.matrix.platform import PLATFORM_FEATURES
 
 WORLD = make_world(11)
@@ -57,7 +58,7 @@ def test_consequences_are_scored_from_their_terms(release):
 def test_raw_built_and_both_layouts_agree(release, built, tmp_path, monkeypatch):
     expected = features(SETS, reference=release)
     assert_frame_equal(features(SETS, reference=built), expected, check_exact=True)
-    monkeypatch.setattr(store, "IN_MEMORY", 50)
+    monkeypatch.setattr(spill, "SORTED_AT_ONCE", 50)
     monkeypatch.setattr(store, "ROW_GROUP", 7)
     newer = write_release(tmp_path / "newer" / "output", WORLD, new_layout=True).parent
     for reference in (newer, l2g.reference.build(newer, out=tmp_path / "built")):
@@ -69,12 +70,13 @@ def test_a_store_returns_exactly_the_rows_at_its_keys(tmp_path_factory, interval
     schema = {"start": pl.Int64, "end": pl.Int64}
     rows = [(start, start + length) for start, length in intervals]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(store, "IN_MEMORY", 16)
+        patch.setattr(spill, "SORTED_AT_ONCE", 16)
         patch.setattr(store, "ROW_GROUP", 3)
-        sorter = store.Sorter(schema, tmp_path_factory.mktemp("store") / "x.parquet")
-        for part in pl.DataFrame(rows, schema=schema, orient="row").iter_slices(5):
-            sorter.add(part)
-        found = sorter.finish().at(np.array(sorted(keys), dtype=np.int64))
+        waiting, table = spill.Spill(), pl.DataFrame(rows, schema=schema, orient="row")
+        for part in (table[:0], *table.iter_slices(5)):
+            waiting.add(part)
+        stored = store.sorted_store(waiting, schema, tmp_path_factory.mktemp("store") / "x.parquet")
+        found = stored.at(np.array(sorted(keys), dtype=np.int64))
     assert found["start"].is_sorted()
     assert sorted(found.rows()) == sorted(row for row in rows if any(row[0] <= key <= row[1] for key in keys))
 

@@ -3,8 +3,8 @@
 A table with an `end` column holds intervals, and a row is at every key from its first column to its end.
 """
 
-import itertools
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +15,11 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.genome.intervals import Ints
-from l2g.tables import Schema
+from l2g.io import spill
+from l2g.tables import Schema, conform
 
 ROW_GROUP = 8192
 """Small, so that a scattered few hundred loci read a small part of the file."""
-IN_MEMORY = 2_000_000
-"""Rows that sorting holds at once."""
 
 
 def at_keys(frame: pl.DataFrame, keys: Ints) -> pl.DataFrame:
@@ -68,8 +67,9 @@ class ParquetStore:
         """Some row groups, a bounded number at a time, after an empty frame."""
         yield pl.DataFrame(schema=self.schema)
         for start in range(0, len(groups), 64):
-            table = self._guarded(lambda file, some=groups[start : start + 64]: file.read_row_groups(some.tolist()))
-            yield pl.DataFrame(table).rename({"g": "gene_row"}, strict=False).cast(pl.Schema(self.schema))
+            with self._opened(self._metadata) as file:
+                table = file.read_row_groups(groups[start : start + 64].tolist())
+            yield conform(pl.DataFrame(table).rename({"g": "gene_row"}, strict=False), self.schema)
 
     @cached_property
     def bounds(self) -> tuple[Ints, Ints]:
@@ -83,18 +83,19 @@ class ParquetStore:
 
     @cached_property
     def _metadata(self) -> Any:
-        return self._guarded(lambda file: file.metadata, opened=False)
+        with self._opened(None) as file:
+            return file.metadata
 
-    def _guarded(self, action: Any, *, opened: bool = True) -> Any:
+    @contextmanager
+    def _opened(self, metadata: Any) -> Iterator[Any]:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
         try:
-            metadata = self._metadata if opened else None
             with pq.ParquetFile(
                 self.path, metadata=metadata, pre_buffer=False, page_checksum_verification=True
             ) as file:
-                return action(file)
+                yield file
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{self.path} is damaged or missing ({error}). Build the reference again.") from error
 
@@ -105,49 +106,12 @@ class ParquetStore:
 Store = MemoryStore | ParquetStore
 
 
-class Sorter:
-    """Sorts any number of rows in bounded memory. Only if they are many do they go to `path`."""
-
-    def __init__(self, schema: Schema, path: Path) -> None:
-        self._schema, self._path = schema, path
-        self._held = [pl.DataFrame(schema=schema)]
-        self._runs: list[ParquetStore] = []
-
-    def add(self, rows: pl.DataFrame) -> None:
-        self._held.append(rows)
-        if sum(map(len, self._held)) >= IN_MEMORY:
-            self._spill()
-
-    def finish(self, *, on_disk: bool = False) -> Store:
-        if not self._runs:
-            store = self._take()
-            return write_store(store.batches(), self._schema, self._path) if on_disk else store
-        self._spill()
-        merged = write_store(_merge(self._runs), self._schema, self._path)
-        for run in self._runs:
-            run.path.unlink()
-        return merged
-
-    def _take(self) -> MemoryStore:
-        held, self._held = self._held, self._held[:1]
-        return MemoryStore.of(pl.concat(held, rechunk=True))
-
-    def _spill(self) -> None:
-        self._runs.append(
-            write_store(self._take().batches(), self._schema, self._path.with_suffix(f".{len(self._runs)}"))
-        )
-
-
-def _merge(runs: list[ParquetStore]) -> Iterator[pl.DataFrame]:
-    starts = np.sort(np.concatenate([run.bounds[0] for run in runs]))
-    cuts = [*np.unique(starts[:: max(1, IN_MEMORY // ROW_GROUP // 2)]), np.iinfo(np.int64).max]
-    for low, high in itertools.pairwise(cuts):
-        parts = [
-            part.filter(pl.first().is_between(low, high, closed="left"))
-            for run in runs
-            for part in run.read(np.flatnonzero((run.bounds[0] < high) & (run.bounds[1] >= low)))
-        ]
-        yield MemoryStore.of(pl.concat(parts)).frame
+def sorted_store(rows: spill.Spill, schema: Schema, path: Path, *, on_disk: bool = False) -> Store:
+    """The rows, sorted in bounded memory. They go to `path` only if they are many, or if that is asked for."""
+    with rows:
+        if on_disk or rows.rows > spill.SORTED_AT_ONCE:
+            return write_store(rows.in_order(), schema, path)
+        return MemoryStore.of(rows.collect())
 
 
 def write_store(batches: Iterable[pl.DataFrame], schema: Schema, path: Path) -> ParquetStore:

@@ -11,6 +11,7 @@ QTL_MEMBERS: Schema = {
     "signal": pl.Int64,  # a key of QTL_SIGNALS
     "pip": pl.Float64,
     "weight": pl.Float64,  # the variant's part of the signal's summed Bayes factors; null without them
+    "beta": pl.Float32,  # the effect of alt on the molecular trait; null unless the effect allele is certain
 }
 
 QTL_SIGNALS: Schema = {
@@ -30,6 +31,8 @@ QTL_PAIRS: Schema = {
     "kind": pl.Enum(QTL_KINDS),
     "clpp": pl.Float64,
     "llr": pl.Float64,  # log2(H4 / H3); null unless both sides carry Bayes factors
+    "h4": pl.Float64,
+    "direction": pl.Int8,  # 1 if the allele that raises the molecular trait raises the GWAS trait, -1 if not, or null
     "neglogp": pl.Float32,  # of the QTL's lead
     "source": pl.String,
     "study": pl.String,  # the QTL's
@@ -74,4 +77,4 @@ GWAS_SETS: Schema = {
     "pip": pl.Float64,
 }
 
-INTERACTIONS: Schema = {"protein": pl.Int64, "partner": pl.UInt32}  # both are a g; each pair is there both ways
+INTERACTIONS: Schema = {"protein": pl.Int64, "partner": pl.UInt32}  # both are a gene_row; each pair is there both ways

@@ -147,13 +147,12 @@ def _listing(client: httpx.Client, root: str) -> str:
 
 def _sized(client: httpx.Client, file: _File) -> _File:
     def ask() -> str:
-        with client.stream("GET" if refused else "HEAD", file.url) as response:
-            if response.status_code in (405, 501) and not refused:
-                refused.append(True)
-                return ask()
-            return _checked(response).headers.get("Content-Length", "")
+        response = client.head(file.url)
+        if response.status_code in (405, 501):  # HEAD is not allowed, so start a download and drop it
+            with client.stream("GET", file.url) as response:
+                pass
+        return _checked(response).headers.get("Content-Length", "")
 
-    refused: list[bool] = []
     length = _retrying(file.url, ask)
     return replace(file, size=int(length) if length.isdigit() else None)
 

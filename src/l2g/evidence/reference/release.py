@@ -1,6 +1,7 @@
 """An Open Targets release as downloaded, turned into our own tables."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,11 @@ from l2g.errors import InputError
 from l2g.evidence.reference import convert
 from l2g.evidence.reference.targets import read_targets
 from l2g.evidence.source import SCHEMAS, Source
-from l2g.evidence.store import Sorter, at_keys
+from l2g.evidence.store import at_keys, sorted_store
 from l2g.genome.genes import Genes, embedded_genes
 from l2g.genome.intervals import Ints
 from l2g.io.ledger import Ledger, progress
+from l2g.io.spill import Spill
 from l2g.io.tasks import run_tasks
 from l2g.readers.evidence.release_datasets import Piece, pieces
 from l2g.tables import conform
@@ -30,7 +32,8 @@ DATA_SETS = {
     "interaction": ("interaction",),
 }
 EVIDENCE_TABLES = ("qtl_members", "qtl_signals", "variants", "consequences", "links")
-_CONVERTERS: Mapping[str, tuple[str, Callable[[convert.Job, Piece], convert.Tables]]] = {
+_Converter = Callable[[convert.Job, Piece], convert.Tables]
+_CONVERTERS: Mapping[str, tuple[str, _Converter]] = {
     # A table: its data set, and what makes it. A converter may also make the tables that go with it.
     "consequences": ("variant", convert.consequences),
     "qtl_members": ("credible_set", convert.qtls),
@@ -56,10 +59,6 @@ class Release:
             raise InputError(f"{root} has credible_set but no study, which names each QTL's gene. Download it too.")
         return cls(folder, found) if found else None
 
-    @property
-    def name(self) -> str:
-        return "Open Targets"
-
     @cached_property
     def genes(self) -> Genes:
         if "target" not in self.data_sets:
@@ -81,31 +80,28 @@ class Release:
         job = convert.Job(self.data_sets, genes, keys)
         job.prepare(wanted)
         tasks = [(converter, piece) for name, converter in wanted.values() for piece in pieces(self.data_sets[name])]
-        sorters: dict[str, Sorter] = {}
+        spills: defaultdict[str, Spill] = defaultdict(lambda: Spill(work))
         kinds: set[str] = set()
-        for done in progress(run_tasks(_convert, tasks, shared=job, threads=threads), str(self.folder), len(tasks)):
+        for done, made in progress(
+            run_tasks(_convert, tasks, shared=job, threads=threads), str(self.folder), len(tasks)
+        ):
             ledger.absorb(done.ledger)
             kinds |= done.kinds
-            for table, rows in done.rows:
-                sorters.setdefault(table, Sorter(SCHEMAS[table], work / f"{table}.parquet")).add(rows)
-        stores = {table: sorter.finish(on_disk=keys is None) for table, sorter in sorters.items()}
-        return Source(self.name, "GRCh38", frozenset(kinds), stores)
+            for table, rows in made:
+                spills[table].add(rows)
+        stores = {
+            table: sorted_store(rows, SCHEMAS[table], work / f"{table}.parquet", on_disk=keys is None)
+            for table, rows in spills.items()
+        }
+        return Source("Open Targets", "GRCh38", frozenset(kinds), stores)
 
     def lacking(self) -> list[str]:
         return [DATA_SETS[name][0] for name in ("credible_set", "variant", "links") if name not in self.data_sets]
 
 
-@dataclass
-class _Converted:
-    rows: list[tuple[str, pl.DataFrame]]
-    kinds: set[str]
-    ledger: Ledger
-
-
-def _convert(job: convert.Job, task: tuple[Callable[[convert.Job, Piece], convert.Tables], Piece]) -> _Converted:
-    own = job.fork()
-    made: Iterator[tuple[str, pl.DataFrame]] = task[0](own, task[1])
-    rows = [(table, conform(frame, SCHEMAS[table])) for table, frame in made]
+def _convert(job: convert.Job, task: tuple[_Converter, Piece]) -> tuple[convert.Job, list[tuple[str, pl.DataFrame]]]:
+    own, (converter, piece) = job.fork(), task
+    rows = [(table, conform(frame, SCHEMAS[table])) for table, frame in converter(own, piece)]
     if job.keys is not None:
         rows = [(table, frame if table == "qtl_signals" else at_keys(frame, job.keys)) for table, frame in rows]
-    return _Converted(rows, own.kinds, own.ledger)
+    return own, rows

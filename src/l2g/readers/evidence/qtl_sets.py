@@ -86,7 +86,7 @@ def read_qtl(
     frame = ledger.drop(name, frame, pl.col("far").all().over("set"), "trans QTL")
 
     def describe(number: int) -> str:
-        return f"{name}, signal {signals['locus'][number]!r} of {genes.table['gene'][signals['g'][number]]}"
+        return f"{name}, signal {signals['locus'][number]!r} of {genes.table['gene'][signals['gene_row'][number]]}"
 
     # Of a lead that is repeated, the strongest row stands.
     frame = frame.with_columns(pl.col("neglogp").sort_by("pip", "neglogp").last().over("set"))
@@ -95,8 +95,10 @@ def read_qtl(
         pl.col("gene_row", "study", "tissue", "neglogp").first(), total=pl.col("pip").sum()
     )
     signals = signals.with_columns(kind=pl.lit(kind), trans=False)
+    frame = frame.rename({"beta": "stated"}, strict=False)
     members, signals = conform(frame.with_columns(factor_weights("signal")), QTL_MEMBERS), conform(signals, QTL_SIGNALS)
     if detail:
+        frame = frame.rename({"stated": "beta"}, strict=False)
         unclear = table.columns.get("alt") in ("allele1", "minor_allele")
         members = members.with_columns(fields.number(table, frame.select("line") if unclear else frame, "beta"))
         own = pl.col("locus") if has_pips else variant_name()

@@ -1,0 +1,93 @@
+"""Which of a source's QTL signals share their variants with some credible sets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from l2g.colocalisation.direction import aligned_sign, direction, sure_sign
+from l2g.colocalisation.shared_variants import h4_from_pips, log2_h4_h3, shared_sums
+from l2g.readers.loci.members import factor_weights
+from l2g.tables.evidence_tables import QTL_SIGNALS
+
+MEASURES = ("clpp", "llr", "h4")
+QTL_HITS = {
+    "set": pl.UInt32,
+    "measure": pl.Enum(MEASURES),
+    "value": pl.Float64,
+    **{name: dtype for name, dtype in QTL_SIGNALS.items() if name != "total"},
+    "source": pl.String,
+}
+STRONG_CLPP = 0.01
+"""The threshold of Hormozdiari et al. 2016."""
+_RIVALS = ["gene_row", "kind", "trans"]
+"""At a set, the signals that agree in these compete to be the best."""
+
+
+@dataclass(frozen=True)
+class QtlHits:
+    best: pl.DataFrame
+    """QTL_HITS: the best signal of each gene and kind at each set, by each measure."""
+    strong: pl.DataFrame
+    """QTL_HITS: every cis signal whose CLPP with a set reaches STRONG_CLPP."""
+    shared: pl.DataFrame
+    """The signals' members that are variants of the sets, as `match_variants` gives them."""
+    members: pl.DataFrame
+
+    def with_variant(self, hits: pl.DataFrame) -> pl.DataFrame:
+        """Some hits, with `member_row`, the member that adds most to the pair's CLPP, and `direction`.
+
+        That is 1 if the allele that raises the molecular trait raises the GWAS trait, -1 if it lowers it, or null.
+        """
+        theirs = self.shared.select("signal", "variant_row", "alt", "swapped", "sign", their_pip="pip")
+        ours = self.members.select("set", "variant_row", "member_row", "pip", "beta")
+        pairs = hits.select("set", "signal").unique().join(theirs, on="signal").join(ours, on=["set", "variant_row"])
+        weight = pl.col("pip") * pl.col("their_pip")
+        traced = pairs.group_by("set", "signal").agg(
+            pl.col("member_row").filter(weight == weight.max()).max(),
+            direction(weight, aligned_sign(pl.col("beta")) * pl.col("sign")),
+        )
+        return hits.join(traced, on=["set", "signal"], maintain_order="left")
+
+
+def with_signs(qtl_members: pl.DataFrame) -> pl.DataFrame:
+    return qtl_members.with_columns(sign=sure_sign(pl.col("beta")))
+
+
+def colocalise(members: pl.DataFrame, shared: pl.DataFrame, signals: pl.DataFrame, source: str) -> QtlHits:
+    """`members` are the sets', `shared` the matching rows of QTL_MEMBERS `with_signs`, and `signals` theirs."""
+    # Of equal values the most significant QTL stands, which is then the one in the last row.
+    signals = signals.sort("neglogp", "signal").with_row_index("right").with_columns(source=pl.lit(source))
+    rivals = signals.select(pl.col("right").min().over(_RIVALS)).to_series()
+    shared = shared.join(signals.select("signal", "right"), on="signal")
+    our_totals = pl.Series(np.bincount(members["set"], members["pip"]))
+    totals = pl.lit(our_totals).gather(pl.col("left")) * pl.lit(signals["total"]).gather(pl.col("right"))
+
+    def described(pairs: pl.DataFrame, measure: str) -> pl.DataFrame:
+        label = pl.lit(measure, QTL_HITS["measure"])
+        return pairs.select("value", *signals[pairs["right"]], set="left", measure=label).select(*QTL_HITS)
+
+    def winners(pairs: pl.DataFrame, measure: str, value: pl.Expr) -> pl.DataFrame:
+        contest = pl.col("left").cast(pl.Int64) * signals.height + rivals.gather(pairs["right"])
+        pairs = pairs.with_columns(value=value, contest=contest)
+        top = pairs.filter(pl.col("value") == pl.col("value").max().over("contest"))
+        return described(top.filter(pl.col("right") == pl.col("right").max().over("contest")), measure)
+
+    best, strong = [pl.DataFrame(schema=QTL_HITS)], [pl.DataFrame(schema=QTL_HITS)]
+    summed = pl.col("value")
+    for block in shared_sums(members.select("set", "variant_row", "pip"), shared.select("right", "variant_row", "pip")):
+        pairs = block.filter(summed > 0)
+        best += [winners(pairs, "clpp", summed), winners(pairs, "h4", h4_from_pips(summed, totals))]
+        strong.append(described(pairs.filter(summed >= STRONG_CLPP), "clpp").filter(~pl.col("trans")))
+    if shared["weight"].count():
+        weights = members.select("set", "variant_row", factor_weights("set"))
+        for block in shared_sums(weights, shared.select("right", "variant_row", "weight")):
+            best.append(winners(block.filter(summed > 0), "llr", log2_h4_h3(summed, totals)))
+    return QtlHits(pl.concat(best), pl.concat(strong), shared, members)
+
+
+def best_qtls(hits: pl.DataFrame) -> pl.DataFrame:
+    """Of several sources' hits, one row for each set, gene, kind and measure."""
+    keys = ["set", *_RIVALS, "measure"]
+    top = hits.filter(pl.col("value") == pl.col("value").max().over(keys))
+    return top.sort("neglogp", "signal", maintain_order=True).unique(keys, keep="last")
