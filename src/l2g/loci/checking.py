@@ -4,6 +4,7 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.io.ledger import Ledger
+from l2g.loci.coverage import least_member_pip
 from l2g.readers.loci.members import ROUNDING, drop_repeats, rescale
 from l2g.tables import add_flag, conform, site, site_chrom, site_pos
 from l2g.tables.set_tables import LOCI, MEMBERS, Sets
@@ -31,7 +32,8 @@ def check_sets(loci: pl.DataFrame, members: pl.DataFrame, name: str, ledger: Led
     def describe(number: int) -> str:
         return f"{name}, locus {loci['locus'][number]!r} of {loci['study'][number]!r}"
 
-    members = members.with_columns(pl.lit(None, dtype).alias(c) for c, dtype in MEMBERS.items() if c not in members)
+    absent = [pl.lit(None, dtype).alias(column) for column, dtype in MEMBERS.items() if column not in members]
+    members = members.with_columns(absent)
     members = drop_repeats(members.sort("set", "site", "pip"), describe, name, ledger)
     # An id that spells a position may be of the other build, and would mislead beside the real one.
     members = members.with_columns(pl.when(~pl.col("rsid").str.contains(r"^(chr)?(\d+|[XY])[:_]\d")).then("rsid"))
@@ -45,10 +47,12 @@ def check_sets(loci: pl.DataFrame, members: pl.DataFrame, name: str, ledger: Led
     leads = members.filter("lead").select("set", best_site="site")
     loci = loci.join(totals, on="set", how="left").join(leads, on="set", how="left")
     confidence = pl.col("method").replace_strict(_CONFIDENCE, default=_DEFAULT_CONFIDENCE)
+    # A name written as a pattern selects nothing, without an error, when the column is absent.
+    stated_lead, stated_confidence = pl.col("^lead_site$"), pl.col("^confidence$")
     loci = (
         loci.with_columns(
-            lead_site=pl.when(pl.col("total").is_not_null()).then(pl.coalesce(pl.col("^lead_site$"), "best_site")),
-            confidence=pl.coalesce(pl.col("^confidence$"), confidence),
+            lead_site=pl.when(pl.col("total").is_not_null()).then(pl.coalesce(stated_lead, "best_site")),
+            confidence=pl.coalesce(stated_confidence, confidence),
             n_variants=pl.col("n_variants").fill_null(0),
         )
         .with_columns(add_flag(pl.col("total") > 1 + 10 * ROUNDING, "pip_rescaled"))
@@ -72,10 +76,8 @@ def merge_sets(parts: list[Sets]) -> Sets:
 
 def _rank(members: pl.DataFrame, loci: pl.DataFrame) -> pl.DataFrame:
     """Mark the 95% set and the lead. Neither depends on the order of rows."""
-    # Equally probable variants are in or out together.
-    last = pl.col("pip").sort(descending=True)
     cutoffs = members.group_by("set").agg(
-        cutoff=last.filter(last.cum_sum() - last <= 0.95).min(),
+        cutoff=least_member_pip(),
         top=pl.col("pip").max(),
         middle=(site_pos() * pl.col("pip")).sum() / pl.col("pip").sum(),
     )

@@ -58,9 +58,8 @@ def load_input(
     tables = _open_all([source for source, _ in sources], options.kind, options.column_names, ledger)
     statistics = [table for table in tables if table.layout in SUMSTATS_LAYOUTS]
     releases = [table for table in tables if table.layout.reader == "platform"]
-    files = [
-        (table, read_sets(table, lookup)) for table in tables if not any(table is t for t in statistics + releases)
-    ]
+    listed = [table for table in tables if table.layout not in SUMSTATS_LAYOUTS and table.layout.reader != "platform"]
+    files = [(table, read_sets(table, lookup)) for table in listed]
 
     claims = [
         (table, file.build, fit_variants(file.rows.select(site().drop_nulls()).to_series())) for table, file in files
@@ -90,7 +89,9 @@ def load_input(
         check_sets(*batch, table.name, ledger) for table in releases for batch in release_datasets.gwas_sets(table)
     ]
     sets = merge_sets(parts or [sets_from_rows(rows, "input", ledger)])
-    for study, locus in sets.loci.select("study", "locus").filter(pl.struct(pl.all()).is_duplicated()).head(1).rows():
+    names = sets.loci.select("study", "locus")
+    if (repeated := names.filter(names.is_duplicated())).height:
+        study, locus = repeated.row(0)
         raise InputError(f"The locus {locus!r} of {study!r} is in the input twice. Give each credible set once.")
     return Input(sets, build, rows, pl.concat(factors) if factors else None)
 
@@ -104,7 +105,8 @@ def _open_all(sources: Sequence[Any], kind: str | None, columns: Mapping[str, st
     if kind not in choices:
         raise InputError(f"--kind {kind!r} is not known. Use leads or sumstats.")
     tables = []
-    for source in {os.path.realpath(source) if is_path(source) else id(source): source for source in sources}.values():
+    distinct = {os.path.realpath(source) if is_path(source) else id(source): source for source in sources}
+    for source in distinct.values():
         if is_path(source) and (Path(source) / "credible_set").is_dir():
             source = Path(source) / "credible_set"
         table = open_table(source, choices[kind], what=_WHAT, ledger=ledger, columns=columns)
