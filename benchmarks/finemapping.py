@@ -20,6 +20,7 @@ import polars as pl
 from harness import DATA
 
 from l2g.io.ledger import Ledger
+from l2g.loci.coverage import credible_set
 from l2g.loci.finemapping import abf
 from l2g.loci.finemapping.ld import Genotypes
 from l2g.loci.finemapping.regions import RegionRules, find_signals
@@ -73,7 +74,7 @@ def simulate(prefix: str, causals: int, design: str, runs: int, z_range: tuple[i
                 {"site": sites[tested], "column": tested, "z": z, "variance": variance, "beta": z * variance**0.5}
             ).with_columns(significant=pl.col("z").abs() >= 5.4513, signed=True, swapped=False)
             signals = list(find_signals(variants, SETTINGS, panel))
-            sets = [set(signal.rows[abf.credible_set(abf.posterior(signal.lbf))]) for signal in signals]
+            sets = [set(signal.rows[credible_set(abf.posterior(signal.lbf))]) for signal in signals]
             tally.update(
                 runs=bool(sets),
                 sets=len(sets),

@@ -26,6 +26,7 @@ from scipy.stats import norm
 from l2g import InputError
 from l2g.genome.liftover import Chain
 from l2g.io.ledger import Ledger
+from l2g.loci.coverage import credible_set
 from l2g.loci.finemapping import abf
 from l2g.loci.finemapping.conditional import condition
 from l2g.loci.finemapping.ld import Genotypes, load
@@ -95,7 +96,7 @@ def test_abf_matches_the_authors_of_the_copd_locus(data):
 @given(st.lists(st.floats(-50, 3000), min_size=1, max_size=30))
 def test_a_set_is_the_fewest_best_variants_that_pass_95_percent(factors):
     pip = abf.posterior(np.array(factors))
-    kept = pip[abf.credible_set(pip)]
+    kept = pip[credible_set(pip)]
     assert kept.sum() >= 0.95 - 1e-12 > kept[kept > kept.min() * (1 + 1e-6)].sum() - 1e-12
     assert kept.min() >= np.sort(pip)[-len(kept)]
 

@@ -8,7 +8,8 @@ from scipy.special import ndtr
 
 from l2g.genome.liftover import Chain
 from l2g.io.ledger import Ledger, progress
-from l2g.loci.finemapping.abf import Floats, credible_set
+from l2g.loci.coverage import credible_set
+from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.ld import load
 from l2g.readers.statistics.panel import Fileset, Panel
 from l2g.tables import SPAN, WINDOW, add_flag, conform, site, site_pos

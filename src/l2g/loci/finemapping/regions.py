@@ -1,7 +1,7 @@
 """One study's variants on one chromosome, cut into regions and fine-mapped."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -39,6 +39,9 @@ class Signal:
     lbf: Floats
     method: str
     flags: tuple[str, ...]
+
+    def part(self, places: Ints) -> "Signal":
+        return replace(self, rows=self.rows[places], lbf=self.lbf[places])
 
 
 def find_signals(variants: pl.DataFrame, settings: RegionRules, panel: Fileset | None) -> Iterator[Signal]:

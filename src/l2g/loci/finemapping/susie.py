@@ -7,6 +7,7 @@ import polars as pl
 
 from l2g.io import fields
 from l2g.io.intake import Table
+from l2g.loci.coverage import credible_set
 from l2g.loci.finemapping import abf, effects
 from l2g.readers.statistics import sumstats
 from l2g.tables import SPAN, site_chrom, site_pos
@@ -48,7 +49,7 @@ def susie_signals(table: Table, rows: pl.DataFrame) -> list[pl.DataFrame]:
                     chrom=site_chrom(),
                     pos=site_pos(),
                     pip=pip,
-                    member=np.isin(np.arange(len(pip)), abf.credible_set(pip)),
+                    member=np.isin(np.arange(len(pip)), credible_set(pip)),
                     method=pl.lit("SuSiE"),
                 )
             )

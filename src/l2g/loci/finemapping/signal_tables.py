@@ -1,0 +1,53 @@
+"""Fine-mapped signals as tables."""
+
+import numpy as np
+import polars as pl
+
+from l2g.genome.intervals import Ints
+from l2g.loci.coverage import credible_set
+from l2g.loci.finemapping import abf
+from l2g.loci.finemapping.regions import Signal
+from l2g.tables import site_chrom, site_pos, variant_name
+
+
+def tabulate(
+    variants: pl.DataFrame, signals: list[Signal], faulty: Ints, flags: list[str], window: int, keep_factors: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The signals' 95% sets, and if wanted their whole regions. `faulty` are the sites of unusable significant rows."""
+    pips = [abf.posterior(signal.lbf) for signal in signals]
+    members = [credible_set(pip) for pip in pips]
+    leads = variants[[int(signal.rows[kept[0]]) for signal, kept in zip(signals, members, strict=True)]]
+    doubts = variants.with_row_index("row").filter("significant", pl.col("doubt").is_not_null())
+    doubted_rows, reasons = doubts["row"].to_numpy(), doubts["doubt"].to_numpy()
+
+    def flags_of(signal: Signal, lead_site: int) -> str:
+        own = {*flags, *signal.flags, *reasons[np.isin(doubted_rows, signal.rows)]}
+        if (np.abs(faulty - lead_site) <= window).any():
+            own.add("significant_rows_dropped")
+        return ";".join(sorted(own))
+
+    loci = leads.select(
+        locus=_distinct(variant_name()),
+        method=pl.Series([signal.method for signal in signals]),
+        flags=pl.Series(list(map(flags_of, signals, leads["site"]))),
+    )
+    sets = _stacked(variants, loci, [signal.part(kept) for signal, kept in zip(signals, members, strict=True)])
+    member_pips = np.concatenate([pip[kept] for pip, kept in zip(pips, members, strict=True)])
+    sets = sets.with_columns(pip=member_pips, chrom=site_chrom(), pos=site_pos())
+    if not keep_factors:
+        return sets, sets.clear()
+    effect = pl.when("signed").then(pl.col("beta" if "beta" in variants.columns else "z"))
+    return sets, _stacked(variants.select("site", "ref", "alt", beta=effect), loci.select("locus"), signals)
+
+
+def _distinct(name: pl.Expr) -> pl.Expr:
+    """Two signals can, rarely, have the same most probable variant."""
+    repeat = name.cum_count().over(name)
+    return pl.when(repeat > 1).then(pl.format("{}#{}", name, repeat)).otherwise(name)
+
+
+def _stacked(variants: pl.DataFrame, loci: pl.DataFrame, signals: list[Signal]) -> pl.DataFrame:
+    """Each signal's variants in turn, with its row of `loci` and their `lbf`."""
+    numbers = np.repeat(np.arange(len(signals)), [len(signal.rows) for signal in signals])
+    rows = variants[np.concatenate([signal.rows for signal in signals])]
+    return rows.with_columns(*loci[numbers], lbf=np.concatenate([signal.lbf for signal in signals]))
