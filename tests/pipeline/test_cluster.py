@@ -2,40 +2,15 @@
 
 import os
 import signal
-import subprocess
-import sys
 import time
 
 import polars as pl
-import pytest
-from distributed import Client
 from polars.testing import assert_frame_equal
 from releases import write_release
 from samples import make_world
 
 import l2g
 from l2g.pipeline import prepare, shards
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    def start(module, *arguments):
-        words = [sys.executable, "-m", f"distributed.cli.{module}", "--host", "127.0.0.1", "--no-dashboard"]
-        words += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", str(tmp_path / "scheduler.json")]
-        return subprocess.Popen(
-            [*words, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=tmp_path
-        )
-
-    processes = [start("dask_scheduler", "--port", "0")]
-    processes += [start("dask_worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
-    try:
-        with Client(scheduler_file=str(tmp_path / "scheduler.json"), timeout="60s", set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-            yield client
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
 
 
 def test_results_equal_the_local_runs_even_when_a_worker_is_killed(cluster, tmp_path, monkeypatch):

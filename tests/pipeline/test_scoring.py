@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 from samples import EXAMPLE, credible_set, write
 
 import l2g
-from l2g.io import output
+from l2g.io import spill
 from l2g.pipeline import shards
 
 PARTIAL = ["score_distance", "score_qtl", "score_chromatin", "score_pathogenicity"]
@@ -94,7 +94,7 @@ def test_other_studies_order_shards_and_threads_change_nothing(command, tmp_path
     other = alone.with_columns(pl.col("pos") + 70_000, study=pl.lit("other"))
     mixed = pl.concat([alone, other]).sample(fraction=1, shuffle=True, seed=1)
     monkeypatch.setattr(shards, "SHARD_LOCI", 7)
-    monkeypatch.setattr(output, "SPILL_BYTES", 10)
+    monkeypatch.setattr(spill, "HELD_BYTES", 10)
     result = l2g.score(mixed, threads=3)
     for table in ("scores", "loci", "explanations", "evidence"):
         ours = getattr(result, table).filter(pl.col("study") != "other")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from l2g.errors import InputError
-from l2g.io.output import Spill, check_folder, new_folder, write_table
+from l2g.io.output import check_folder, new_folder, write_table
+from l2g.io.spill import Spill
 from l2g.options import PathLike
 from l2g.pipeline.prepare import Prepared
 from l2g.pipeline.shards import shard_contributions, shard_predictions

@@ -8,9 +8,9 @@ import polars as pl
 
 from l2g.api.result import Result, check_output
 from l2g.errors import InputError
-from l2g.io.output import Spill, check_file, save_table
-from l2g.matrix.catalog import FEATURES
-from l2g.model.design import describe
+from l2g.io.output import check_file, save_table
+from l2g.io.spill import Spill
+from l2g.matrix.catalog import COLUMNS, describe
 from l2g.model.scorer import Model
 from l2g.options import PathLike, takes
 from l2g.options.runs import FeatureOptions, ScoreOptions
@@ -66,7 +66,7 @@ def feature_tables(options: FeatureOptions) -> Spill:
         network = run.reference.interactions(run.setting.genes) if run.reference else None
         shards = run.using(interactions=network).each_shard(shard_platform_features)
     else:
-        names = [feature.name for feature in FEATURES if feature.paper or feature_set == "all"]
+        names = [feature.name for feature in COLUMNS if feature.paper or feature_set == "all"]
         if feature_set == "all" and run.setting.gene_scores is not None:
             names += [name for name in run.setting.gene_scores.columns[1:] if name not in names]
         shards = run.using(features=names).each_shard(shard_features)
