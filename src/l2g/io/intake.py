@@ -14,6 +14,7 @@ from l2g.errors import InputError
 from l2g.io import text
 from l2g.io.layouts import Layout, normalise
 from l2g.io.ledger import Ledger, progress
+from l2g.io.splitting import SEPARATORS, Splitter, split_line
 from l2g.io.spreadsheets import sheets_as_text
 from l2g.options import TableInput
 
@@ -251,7 +252,7 @@ class _Opener:
         head = _head(name, blocks)
         at, separator, titles, layout, found = self.find_header(name, head)
         skip = at if layout.pattern else at + 1
-        body = [text.split_line(line, separator) for line in head[skip:] if line.strip()]
+        body = [split_line(line, separator) for line in head[skip:] if line.strip()]
         if body and all(len(row) == len(titles) + 1 and row[-1].strip() for row in body) and head[at][0] == '"':
             titles = ["", *titles]  # R writes row names with no title
 
@@ -264,9 +265,8 @@ class _Opener:
                     pieces = block.split(b"\n", skip - line + 1)
                     line, block = line + len(pieces) - 1, pieces[-1]
                 if block and line > skip:
-                    frame, count = text.split_block(name, block, line, separator, len(titles), wanted, self.ledger)
-                    line += count
-                    yield frame
+                    yield Splitter(name, separator, len(titles)).split(block, line, list(wanted), self.ledger)
+                    line += block.count(b"\n")
 
         header = [normalise(title) for title in titles]
         return Table(name, path, layout, header, titles, found, self.ledger, read, head[:at])
@@ -277,8 +277,8 @@ class _Opener:
         for at, line in enumerate(head):
             if line.startswith("##") or (best and at > best[0] + 10):
                 continue
-            for separator in text.SEPARATORS:
-                titles = text.split_line(line, separator)
+            for separator in SEPARATORS:
+                titles = split_line(line, separator)
                 if separator != " " and sum(map(bool, titles)) > len(widest):
                     widest = titles
                 hit = self.recognise(titles)

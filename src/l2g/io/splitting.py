@@ -1,0 +1,163 @@
+"""Delimited lines as columns of strings.
+
+Every block takes one path: its quotes and padding are taken off, lines of the wrong width are judged, and
+Polars splits what is left. Polars alone would pass a cut-off row, and could not name a faulty line.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from l2g.errors import InputError
+from l2g.io.ledger import Ledger
+from l2g.io.text import decode
+
+SEPARATORS = ("\t", ",", ";", " ", "|")
+MAX_SHORT_LINES = 2_000_000
+"""In one block. A spreadsheet has room for half as many empty rows."""
+_INNER_SEPARATOR, _INNER_BREAK, _EMPTY = "\x1f", "\x1e", "\x1d"
+"""Control characters that stand for a separator and a line break within a quoted cell, and for an empty one."""
+_COMMENT = re.compile(r"#(?!N/?A\b)")
+_PROBE = 4096
+"""Bytes that show whether columns are aligned with spaces."""
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line, such as a header."""
+    line, _ = _unquoted(line, separator, width=1)
+    if separator == " ":
+        line = _without_padding(line.encode()).decode().strip(" ")
+    cells = line.split(separator) if line else []
+    return [cell.lstrip(" ").replace(_INNER_SEPARATOR, separator).replace(_EMPTY, "") for cell in cells]
+
+
+@dataclass(frozen=True)
+class Splitter:
+    name: str
+    separator: str
+    width: int
+    """The number of cells in the header."""
+
+    def split(self, block: bytes, first_line: int, wanted: list[int], ledger: Ledger) -> pl.DataFrame:
+        """The wanted cells of whole lines, named by their index, with a `line` column."""
+        if not block.isascii():
+            decode(self.name, block, first_line)
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").removesuffix(b"\r")
+        complete = block.endswith(b"\n")
+        block = block if complete else block + b"\n"
+        if quoted := b'"' in block:
+            block = self._without_quotes(block, first_line)
+        block, widths = self._measured(block, first_line, quoted)
+        lines = first_line + np.arange(len(widths))
+        if quoted and _INNER_BREAK.encode() in block:
+            breaks = _counts(block, _INNER_BREAK)
+            lines += np.cumsum(breaks) - breaks
+        if (widths != self.width).any():
+            block, lines = self._evened(block, lines, widths, complete, ledger)
+        cells = pl.read_csv(
+            b"\n" + block,  # Polars would take a first cell such as x^2 for the start of a compressed stream
+            skip_lines=1,
+            has_header=False,
+            separator=self.separator,
+            quote_char=None,
+            schema=dict.fromkeys(map(str, range(self.width)), pl.String),
+            columns=wanted,
+            raise_if_empty=False,
+        )
+        meanings = {_INNER_SEPARATOR: self.separator, _INNER_BREAK: "\n", _EMPTY: ""}
+        if quoted and any(stand_in.encode() in block for stand_in in meanings):
+            cells = cells.select(pl.all().str.replace_many(meanings).replace("", None))
+        return cells.with_columns(line=lines)
+
+    def _without_quotes(self, block: bytes, first_line: int) -> bytes:
+        text, stray = _unquoted(block.decode(), self.separator, self.width)
+        # Most tools write tab-separated text with no quoting, so there a quotation mark may be just a character.
+        if stray is not None and self.separator != "\t":
+            raise InputError(
+                f"{self.name}, line {first_line + stray}: a quotation mark is not closed, or a line break is out "
+                "of place. Correct it, or save the table with tabs."
+            )
+        return text.encode()
+
+    def _measured(self, block: bytes, first_line: int, quoted: bool) -> tuple[bytes, np.ndarray]:
+        """The block without any spaces that align its columns, and the number of cells in each line."""
+        widths = _counts(block, self.separator) + 1
+        if len(widths) > MAX_SHORT_LINES:
+            raise InputError(
+                f"{self.name}, from line {first_line}: more than the limit of {MAX_SHORT_LINES:,} empty or nearly "
+                "empty lines together. Check that it is the right file."
+            )
+        # R quotes its text and aligns nothing, so there two spaces enclose an empty cell.
+        aligned = not quoted and (b"  " in block[:_PROBE] or b" \n" in block[:_PROBE])
+        if self.separator == " " and (aligned or (widths != self.width).any()):
+            block = _without_padding(block)
+            widths = _counts(block, self.separator) + 1
+        return block, widths
+
+    def _evened(
+        self, block: bytes, numbers: np.ndarray, widths: np.ndarray, complete: bool, ledger: Ledger
+    ) -> tuple[bytes, np.ndarray]:
+        """The block without blank lines and comments, each line of the header's width, and their numbers."""
+        lines, separator = block.decode().split("\n")[:-1], self.separator
+        for row in np.flatnonzero(widths != self.width).tolist():
+            line, lacking = lines[row], self.width - int(widths[row])
+            if not line.replace(separator, "").strip():
+                ledger.count(self.name, "empty row", 1)
+                lines[row] = ""
+            elif _COMMENT.match(line.lstrip(" ")):
+                ledger.count(self.name, "comment", 1)
+                lines[row] = ""
+            # Spreadsheets leave off empty cells at the end of a row; a cut-off file looks the same.
+            elif lacking > 0 and separator != " " and (complete or row < len(lines) - 1):
+                lines[row] = line + separator * lacking
+            elif lacking < 0 and not "".join((cells := line.split(separator))[self.width :]).strip():
+                lines[row] = separator.join(cells[: self.width])
+            else:
+                raise InputError(
+                    f"{self.name}, line {numbers[row]}: {widths[row]} fields where the header has {self.width}: "
+                    f"{line.replace(_INNER_SEPARATOR, separator)[:80]!r}. Check for a cut-off file, a missing "
+                    f"value or a {separator!r} inside a value."
+                )
+        return "".join(line + "\n" for line in lines if line).encode(), numbers[[bool(line) for line in lines]]
+
+
+def _counts(block: bytes, mark: str) -> np.ndarray:
+    """How often a character occurs in each line."""
+    skeleton = block.translate(None, bytes(set(range(256)) - {ord(mark), ord("\n")}))
+    return np.diff(np.flatnonzero(np.frombuffer(skeleton, np.uint8) == ord("\n")), prepend=-1) - 1
+
+
+def _without_padding(block: bytes) -> bytes:
+    """Columns aligned with spaces or tabs, as PLINK 1 writes them, at one space each."""
+    block = block.replace(b"\t", b" ")
+    while len(shorter := block.replace(b"    ", b" ").replace(b"  ", b" ")) < len(block):
+        block = shorter
+    return block.replace(b" \n", b"\n").replace(b"\n ", b"\n").removeprefix(b" ")
+
+
+def _unquoted(text: str, separator: str, width: int) -> tuple[str, int | None]:
+    """The text without the quotes around its cells, and the number of lines before the first stray mark, if any.
+
+    A stray mark opens a cell that nothing closes. Marks within a cell, as in a GTF, are just text.
+    """
+    edges = re.escape(separator) + "\t" * (separator == " ") + "\n"
+    if separator in ",;|" and ' "' in text:
+        text = re.sub(f'(?<![^{edges}]) +"(?![{edges}])', '"', text)
+    # A mark at a cell's start, and then the cell and its closing mark if they follow.
+    pieces = re.split(f'"(?<![^{edges}]")(?:([^"]*+(?:""[^"]*+)*+)"(?![^{edges}]))?', text)
+    stray = None
+    for place, cell in enumerate(pieces[1::2]):
+        if cell and not (separator in cell or "\n" in cell or '"' in cell):
+            continue
+        # A cell may hold a line break, but one that swallows whole rows began at a stray mark.
+        if cell is None or ("\n" in cell and cell.count(separator) >= max(width - 1, 1)):
+            stray = 2 * place + 1 if stray is None else stray
+            pieces[2 * place + 1] = '"' if cell is None else f'"{cell}"'
+        else:
+            inner = cell.replace('""', '"').replace(separator, _INNER_SEPARATOR).replace("\n", _INNER_BREAK)
+            pieces[2 * place + 1] = inner or _EMPTY * (separator == " ")
+    before = "".join(pieces[: stray or 0])
+    return "".join(pieces), None if stray is None else before.count("\n") + before.count(_INNER_BREAK)
