@@ -70,9 +70,10 @@ def colocalise(ours, theirs):
     clpp = math.log(sum(a["pip"] * b["pip"] for a, b in shared))
     if ours[0]["lbf"] is None or theirs[0]["lbf"] is None:
         return clpp, None
-    h4 = 1e-5 * sum(math.exp(a["lbf"] + b["lbf"]) for a, b in shared)
-    h3 = 1e-8 * sum(math.exp(a["lbf"] + b["lbf"]) for a in ours for b in theirs if a["pos"] != b["pos"])
-    return clpp, min(50, math.log2(h4 / h3)) if h3 else 50
+    factors = [sum(math.exp(member["lbf"]) for member in side) for side in (ours, theirs)]
+    covered = min(1, sum(a["pip"] for a in ours) * sum(b["pip"] for b in theirs))
+    same = sum(math.exp(a["lbf"] + b["lbf"]) for a, b in shared) / factors[0] / factors[1] * covered
+    return clpp, min(50, math.log2(1000 * same / (1 - same))) if same < 1 else 50
 
 
 def qtl_features(out, kind, members, genes, rows):

@@ -12,8 +12,7 @@ from polars.testing import assert_frame_equal
 import l2g
 from l2g import InputError
 from l2g.io.ledger import Ledger
-from l2g.matrix.catalog import BY_NAME
-from l2g.model.design import DERIVED
+from l2g.matrix.catalog import BY_NAME, score_name
 from l2g.readers.annotation.gene_scores import read_gene_scores
 from l2g.readers.annotation.interactions import read_interactions
 from l2g.readers.labels.gold_standards import open_labels, read_labels, read_matrix
@@ -133,7 +132,7 @@ def test_gene_scores(tmp_path):
     )
     pops = pl.DataFrame({"ENSGID": [APOB], "PoPS_Score": [3.0], "Y": [9.0]})
     ledger = Ledger()
-    scores = read_gene_scores([save(tmp_path / "s.tsv", text), pops], GENES, ledger)
+    scores = read_gene_scores([save(tmp_path / "s.tsv", text), pops], GENES, ledger, score_name)
     assert scores.columns == ["gene_row", "user_score", "proteinAttenuation", "PoPS_Score"]
     assert scores.drop("gene_row").rows() == [(-2, 0.25, None), (None, None, 3), (1.5, None, None)]
     assert ledger.dropped[str(tmp_path / "s.tsv")] == {"unknown gene": 1}
@@ -145,8 +144,10 @@ def test_gene_scores(tmp_path):
 
 
 def test_a_gene_score_never_takes_the_name_of_a_feature():
-    names = [name for name in (*BY_NAME, *DERIVED) if name != "proteinAttenuation"]
-    scores = read_gene_scores([pl.DataFrame({"gene_id": [LDLR], **{name: [1.0] for name in names}})], GENES, Ledger())
+    names = [name for name in BY_NAME if name != "proteinAttenuation"]
+    scores = read_gene_scores(
+        [pl.DataFrame({"gene_id": [LDLR], **{name: [1.0] for name in names}})], GENES, Ledger(), score_name
+    )
     assert scores.columns[1:] == [f"user_{name}" for name in names]
 
 

@@ -44,7 +44,9 @@ def test_the_folder_scores_as_the_held_out_predictions_say(trained):
     )
     assert precision["model"] > 0.4 > precision["context only"] and "without distance" in precision
     page = (out / "validation.html").read_text()
-    assert page.count("<polyline") == 3 and "&lt;script&gt;" in page and "<script" not in page and "http" not in page
+    assert (
+        page.count('id="axes_') == 3 and "&lt;script&gt;" in page and "<script" not in page and 'href="http' not in page
+    )
 
 
 def test_a_folds_own_labels_do_not_touch_its_model(trained):

@@ -34,9 +34,3 @@ def aggregate(grid: Grid, hits: pl.DataFrame, score: str, top: str, ave: str) ->
             kept = kept.filter(pl.col(name) == pl.col(name).max().over("row")).group_by("row").max()
         columns[name], columns[f"{name}_nbh"] = grid.spread(kept, name), grid.spread(kept, "nbh")
     return columns
-
-
-def strongest(hits: pl.DataFrame, rows: pl.Series, score: str, *tie_breaks: str) -> pl.DataFrame:
-    """For some rows, the hit with the largest PIP times score."""
-    hits = hits.filter(pl.col("row").is_in(rows.implode()), pl.col(score) > 0)
-    return hits.sort(pl.col("pip") * pl.col(score), "member_row", *tie_breaks).unique("row", keep="last")

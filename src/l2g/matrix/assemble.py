@@ -9,23 +9,15 @@ from l2g.evidence.search import Search
 from l2g.matrix.catalog import gene_features
 from l2g.matrix.chromatin import chromatin_features
 from l2g.matrix.distance import distance_features, helper_features
-from l2g.matrix.grid import ITEMS, Grid, Part
+from l2g.matrix.grid import Grid
 from l2g.matrix.pathogenicity import pathogenicity_features
 from l2g.matrix.qtl import Regional, qtl_features
-from l2g.tables import QTL_KINDS, conform
-
-_KINDS = pl.Enum(["distance", *QTL_KINDS, "link", "consequence", "polyphen"])
+from l2g.tables import conform
 
 
 @dataclass(frozen=True)
 class Matrix:
     frame: pl.DataFrame
-    """set, chrom, gene_row, distance, and the wanted features as Float32."""
-    parts: list[Part]
-
-    def items(self, rows: pl.Series) -> pl.DataFrame:
-        found = pl.concat(conform(items, ITEMS) for part in self.parts for items in part.items(rows))
-        return found.sort("row", pl.col("kind").cast(_KINDS), "measure", -pl.col("value"), "source", "tissue")
 
 
 def assemble(
@@ -34,7 +26,7 @@ def assemble(
     """The grid's pairs bring the context features, which need every locus of a study and so come first."""
     parts = [
         distance_features(grid),
-        qtl_features(grid, search, regional, wanted),
+        qtl_features(grid, search, regional),
         chromatin_features(grid, search, wanted),
         pathogenicity_features(grid, search),
         helper_features(grid),
@@ -43,7 +35,7 @@ def assemble(
         *(
             pl.Series(name, values, dtype=pl.Float32).fill_nan(None)
             for part in parts
-            for name, values in part.columns.items()
+            for name, values in part.items()
             if name in wanted
         ),
         *gene_features(grid.genes, grid.gene_row, wanted),
@@ -52,4 +44,4 @@ def assemble(
     if gene_scores is not None:
         frame = frame.join(gene_scores, on="gene_row", how="left", maintain_order="left")
     keys = {name: frame.schema[name] for name in ("set", "chrom", "gene_row", "distance")}
-    return Matrix(conform(frame, keys | dict.fromkeys(wanted, pl.Float32)), parts)
+    return Matrix(conform(frame, keys | dict.fromkeys(wanted, pl.Float32)))

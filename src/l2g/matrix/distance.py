@@ -10,7 +10,7 @@ import polars as pl
 from l2g.genome.intervals import Ints, gap
 from l2g.matrix.candidates import lead_sites, least_distance, set_keys
 from l2g.matrix.catalog import GENE_COUNT_KB
-from l2g.matrix.grid import Floats, Grid, Part
+from l2g.matrix.grid import Columns, Floats, Grid
 from l2g.tables import SPAN, WITHOUT_STATISTICS
 
 
@@ -54,7 +54,7 @@ class Mass:
         return np.maximum(to_start + from_end, 0)
 
 
-def distance_features(grid: Grid) -> Part:
+def distance_features(grid: Grid) -> Columns:
     genes, members = grid.genes, grid.sets.members
     mass = Mass(grid, (pl.col("pip") / pl.col("pip").sum()).fill_nan(1 / pl.len()).over("set"))
     credible = mass.keys[members["in95"].to_numpy()]
@@ -68,17 +68,10 @@ def distance_features(grid: Grid) -> Part:
         ):
             values = columns[f"dist_{target}_{summary}"] = np.log1p(distances)
             columns[f"dist_{target}_{summary}_nbh"] = values - grid.best(values, np.minimum)
-
-    def items(rows: pl.Series) -> list[pl.DataFrame]:
-        leads = members.with_row_index("member_row").filter("lead").select("set", "member_row")
-        found = grid.pairs[rows].with_columns(row=rows).join(leads, on="set")
-        labels = {"category": "distance", "kind": "distance", "measure": "bp", "detail": "to the transcript"}
-        return [found.with_columns(value="distance", **{name: pl.lit(text) for name, text in labels.items()})]
-
-    return Part(columns, items)
+    return columns
 
 
-def helper_features(grid: Grid) -> Part:
+def helper_features(grid: Grid) -> Columns:
     loci, members, genes = grid.sets.loci, grid.sets.members, grid.genes
     leads, starts, ends = lead_sites(grid.sets), genes.start[genes.coding], np.sort(genes.end[genes.coding])
     by_locus = {
@@ -89,4 +82,4 @@ def helper_features(grid: Grid) -> Part:
     for kb in GENE_COUNT_KB:
         begun, ended = np.searchsorted(starts, leads + kb * 1000, "right"), np.searchsorted(ends, leads - kb * 1000)
         by_locus[f"gene_count_lte_{kb}k"] = begun - ended
-    return Part({name: values[grid.set].astype(np.float32) for name, values in by_locus.items()})
+    return {name: values[grid.set].astype(np.float32) for name, values in by_locus.items()}

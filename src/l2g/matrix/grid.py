@@ -1,7 +1,6 @@
 """The rows of a feature matrix, and what every category needs to fill them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,27 +14,8 @@ from l2g.tables.set_tables import Sets
 
 Floats = NDArray[np.floating]
 
-ITEMS = {
-    "row": pl.UInt32,
-    "category": pl.String,
-    "kind": pl.String,
-    "member_row": pl.UInt32,
-    "source": pl.String,
-    "tissue": pl.String,
-    "measure": pl.String,
-    "value": pl.Float64,
-    "detail": pl.String,
-}
-"""The strongest piece of evidence of each kind behind a row. `member_row` is the member of the set that it is about."""
-
-
-@dataclass
-class Part:
-    """Some features. NaN stands for evidence that was not supplied."""
-
-    columns: dict[str, Floats] = field(default_factory=dict)
-    items: Callable[[pl.Series], list[pl.DataFrame]] = lambda rows: []
-    """ITEMS for some rows. Few rows are ever explained, so this waits until they are known."""
+Columns = dict[str, Floats]
+"""Some features by name. NaN stands for evidence that was not supplied."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from l2g.evidence.search import QTL_HITS, Search
+from l2g.evidence.qtl_hits import QTL_HITS
+from l2g.evidence.search import Search
 from l2g.genome.intervals import gap, points_within
 from l2g.matrix.candidates import candidates, lead_sites, with_distance
 from l2g.matrix.distance import Mass
@@ -32,7 +33,7 @@ def platform_features(sets: Sets, search: Search, interactions: pl.DataFrame | N
     `interactions` has columns gene_row and partner, each pair both ways round.
     """
     genes = search.genes
-    found = [search.qtls(source, ["clpp", "h4"]).best for source in search.having("qtl_members")]
+    found = [search.qtls(source).best for source in search.having("qtl_members")]
     qtls = pl.concat([pl.DataFrame(schema=QTL_HITS), *found])
     cis = qtls.filter(~pl.col("trans"))
     links = [search.links(source).filter(pl.col("pip") >= 0.001) for source in search.having("links")]

@@ -1,14 +1,14 @@
 """Features from colocalisation with molecular QTLs."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from l2g.evidence.search import QTL_HITS, Search, best_qtls
+from l2g.evidence.qtl_hits import QTL_HITS, best_qtls
+from l2g.evidence.search import Search
 from l2g.matrix.catalog import LLR_CEILING, LLR_FLOOR, LN_CLPP_FLOOR
-from l2g.matrix.grid import Grid, Part
+from l2g.matrix.grid import Columns, Grid
 from l2g.tables import QTL_KINDS, conform
 from l2g.tables.evidence_tables import QTL_PAIRS
 
@@ -45,14 +45,13 @@ class Regional:
         return conform(pl.concat(by_measure), QTL_HITS).drop_nulls("value")
 
 
-def qtl_features(grid: Grid, search: Search, regional: Regional, wanted: Collection[str]) -> Part:
+def qtl_features(grid: Grid, search: Search, regional: Regional) -> Columns:
     supplied = regional.kinds.union(*(source.kinds for source in search.sources))
     if not supplied & set(QTL_KINDS):
-        return Part()
-    measures = ["clpp", "llr"] if any("coloc_llr" in name for name in wanted) else ["clpp"]
-    found = [search.qtls(source, measures) for source in search.having("qtl_members")]
+        return {}
+    found = [search.qtls(source) for source in search.having("qtl_members")]
     parts = [*(hits.best for hits in found), *([regional.hits()] if regional.pairs.height else [])]
-    hits = pl.concat([part.with_columns(part=i) for i, part in enumerate(parts or [pl.DataFrame(schema=QTL_HITS)])])
+    hits = pl.concat(parts or [pl.DataFrame(schema=QTL_HITS)])
     every = grid.place(hits.filter(~pl.col("trans"))).with_columns(
         log=pl.when(pl.col("measure") == "clpp")
         .then(pl.col("value").log().clip(LN_CLPP_FLOOR, 0))
@@ -77,31 +76,4 @@ def qtl_features(grid: Grid, search: Search, regional: Regional, wanted: Collect
             columns[name], columns[f"{name}_nbh"] = values, values - grid.best(values)
             columns[f"{name}_neglogp"] = grid.spread(best.with_columns(pl.col("neglogp").fill_null(np.nan)), "neglogp")
             columns[f"{name}_neglogp"] += unmeasured
-
-    def items(rows: pl.Series) -> list[pl.DataFrame]:
-        # A list of leads with no tissue can edge out the same QTL in a named one, which tells a reader more.
-        floor = pl.when(pl.col("measure") == "clpp").then(LN_CLPP_FLOOR).otherwise(LLR_FLOOR)
-        asked = pl.col("row").is_in(rows.implode()) & (pl.col("log") > floor)
-        named = best_qtls(every.filter(asked, pl.col("tissue") != pl.col("source")))
-        chosen = pl.concat([hits.filter(asked), named]).unique(
-            ["row", "kind", "measure", "part"], keep="first", maintain_order=True
-        )
-        traced = [source.with_variant(chosen.filter(part=i)) for i, source in enumerate(found)]
-        if regional.pairs.height:
-            rest = chosen.filter(part=len(found))
-            at_site = (
-                search.members.sort("pip").unique(["set", "site"], keep="last").select("set", "site", "member_row")
-            )
-            rest = rest.with_columns(regional.pairs["site"].gather(rest["signal"]))
-            traced.append(rest.join(at_site, on=["set", "site"], how="left"))
-        return [
-            part.with_columns(
-                pl.col("measure").cast(pl.String).replace(_MEASURES),
-                value=pl.when(pl.col("measure") == "llr").then("log").otherwise("value"),
-                category=pl.lit("qtl"),
-                detail="study",
-            )
-            for part in traced
-        ]
-
-    return Part(columns, items)
+    return columns
