@@ -123,7 +123,7 @@ def test_other_gene_sets_match_by_id_then_symbol_and_unknown_genes_are_neutral()
     g = genes.index(pl.Series(["3949", "ENSG00000084674", "new"])).to_numpy()
     nodes = nodes_of(genes)[g]
     assert embedded_network().table["gene"].gather(nodes[:2]).to_list() == ["LDLR", "APOB"] and nodes[2] == -1
-    assert pl.DataFrame(gene_features(genes, g).row(2) == (0, 0, 0, 0))
+    assert pl.DataFrame(gene_features(genes, g)).row(2) == (0, 0, 0, 0)
     assert run(at_genes(LIPID_GENES), genes)[1].filter(gene="novel")["context"].item() == 0
 
 

@@ -154,7 +154,7 @@ def _examples(
         ledger.dropped |= run.ledger.dropped
         genes, scores = run.setting.genes, run.setting.gene_scores
         positives = labelling.in_build(labelling.select_labels(positives, genes, least, tally), genes.build)
-        names = COLUMNS + ([] if scores is None else scores.columns[1:])
+        names = [feature.name for feature in COLUMNS] + ([] if scores is None else scores.columns[1:])
         near = pl.col("locus").is_in(positives["locus"].implode()) | pl.col("lead_pos").is_in(
             positives["pos"].implode()
         )

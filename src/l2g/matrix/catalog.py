@@ -152,7 +152,7 @@ FEATURES: tuple[Feature, ...] = (
             formula=pl.max_horizontal(f"{kind}_pics_clpp_max" for kind in QTL_KINDS)),
 )  # fmt: skip
 BY_NAME = {feature.name: feature for feature in FEATURES}
-COLUMNS = [feature.name for feature in FEATURES if feature.formula is None]
+COLUMNS = [feature for feature in FEATURES if feature.formula is None]
 """Those that the matrix holds."""
 _OTHER_COLUMNS = (
     "study|locus|lead_pos|distance|rank|share|set|g|row|part|label|source|weight|missed|interacts|base|competition"

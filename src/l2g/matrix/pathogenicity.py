@@ -1,6 +1,5 @@
 """Features from what variants do to a gene's product."""
 
-
 from l2g.evidence.search import Search
 from l2g.matrix.aggregate import aggregate
 from l2g.matrix.grid import Columns, Grid
