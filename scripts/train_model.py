@@ -17,7 +17,7 @@ import polars as pl
 import l2g
 from l2g.genome.genes import embedded_genes
 from l2g.io.ledger import Ledger
-from l2g.io.output import new_folder
+from l2g.io.output import new_folder, recorded_files
 from l2g.loci.loading import load_input
 from l2g.matrix.candidates import candidates
 from l2g.matrix.context import trait_context
@@ -165,7 +165,7 @@ def main(data: Path, out: Path) -> None:
     verify(data)
     rows = training_set(labelled_sets(data))
     model = train(rows)
-    with new_folder(out, force=True, ours=("*.json",)) as work:
+    with new_folder(out, force=True, ours=recorded_files(out / "model.json")) as work:
         write_folder(work, model.manifest, model.trees)
     print(f"{rows['set'].n_unique():,} loci, {rows.filter('label')['gene_id'].n_unique():,} positive genes")
 

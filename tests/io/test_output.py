@@ -99,3 +99,42 @@ def test_names_stay_text(name, tmp_path):
     for table in ("scores", "loci", "explanations", "evidence"):
         written = pl.read_csv(tmp_path / "out" / f"{table}.tsv", separator="\t", infer_schema=False)
         assert set(written["study"]) == set(written["locus"]) == {f"'{name}" if name[0] in "=+-@" else name}
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_force_never_replaces_an_input_in_the_output_folder(tmp_path, linked):
+    (tmp_path / "out").mkdir()
+    credible_set().write_csv(given := tmp_path / "out" / "loci.tsv", separator="\t")
+    before = contents(given.parent)
+    if linked:
+        (tmp_path / "link.tsv").symlink_to(given)
+    with pytest.raises(l2g.InputError, match="is an input of this run"):
+        l2g.score(tmp_path / "link.tsv" if linked else given, build="GRCh38", out=given.parent, force=True)
+    assert contents(given.parent) == before
+
+
+@pytest.mark.parametrize("function", ["finemap", "features"])
+def test_force_never_replaces_an_input_file(tmp_path, function):
+    credible_set().write_csv(given := tmp_path / "sets.tsv", separator="\t")
+    before = given.read_bytes()
+    with pytest.raises(l2g.InputError, match="is an input of this run"):
+        getattr(l2g, function)(given, build="GRCh38", out=tmp_path / "." / "sets.tsv", force=True)
+    assert given.read_bytes() == before
+
+
+def test_force_removes_only_what_an_earlier_run_recorded(earlier):
+    (earlier / "loci.parquet").write_text("mine")
+    l2g.score(EXAMPLE, out=earlier, force=True, report=False)
+    assert (earlier / "loci.parquet").read_text() == "mine"
+    assert not (earlier / "report.html").exists()
+
+
+def test_a_users_files_inside_a_folder_of_ours_are_kept(tmp_path):
+    for name in ("source-0/ours", "source-0/mine", "source-1/ours", "source-2024-raw/mine"):
+        (tmp_path / "out" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "out" / name).write_text(name)
+    with output.new_folder(tmp_path / "out", force=True, ours=["source-0/ours", "source-1/ours"]) as work:
+        (work / "source-0").mkdir()
+        (work / "source-0" / "new").write_text("")
+    left = {path.relative_to(tmp_path / "out").as_posix() for path in (tmp_path / "out").rglob("*")}
+    assert left == {"source-0", "source-0/mine", "source-0/new", "source-2024-raw", "source-2024-raw/mine"}

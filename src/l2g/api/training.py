@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -11,10 +12,10 @@ from l2g.genome.builds import parse_build, split_build
 from l2g.genome.genes import Genes, embedded_genes
 from l2g.io.intake import Table, as_list
 from l2g.io.ledger import Ledger, log
-from l2g.io.output import check_file, check_folder, new_folder, save_table, write_table
+from l2g.io.output import check_file, check_folder, new_folder, recorded_files, save_table, write_table
 from l2g.matrix.catalog import COLUMNS, FEATURES, score_name
 from l2g.model.design import with_derived
-from l2g.model.model_folder import FULL, write_folder
+from l2g.model.model_folder import MANIFEST, write_folder
 from l2g.model.scorer import Model
 from l2g.options import takes
 from l2g.options.training_options import EvaluateOptions, TrainOptions
@@ -24,7 +25,6 @@ from l2g.readers.annotation.gene_scores import read_gene_scores
 from l2g.readers.annotation.interactions import read_interactions
 from l2g.readers.labels.gold_standards import CONFIDENCES, MATRIX, open_labels, read_labels, read_matrix
 from l2g.readers.labels.scored_runs import PARTIAL_SCORES, read_loci, read_scores, result_files
-from l2g.tables.categories import PARTIAL
 from l2g.training import labelling
 from l2g.training.cross_validation import INPUTS, supplied, train_model
 from l2g.training.metrics import summarise
@@ -32,7 +32,6 @@ from l2g.training.platform_matrix import convert_matrix
 from l2g.training.tuning import METRICS, PROTOCOLS
 from l2g.training.validation import validation_page
 
-_OWN_FILES = tuple(f"{model}.[0-9].json" for model in (FULL, *PARTIAL))
 _NEEDS_LOCI = ("loci", "eqtl", "pqtl", "sqtl", "links", "vep", "reference", "ld", "genes")
 
 
@@ -106,7 +105,7 @@ def train(options: TrainOptions) -> Training:
     )
     result = Training(done.model, metrics, predictions, tally.table, done.trials, done.importance)
     if out is not None and journal:
-        with new_folder(out, force=force, ours=_OWN_FILES) as work:
+        with new_folder(out, force=force, ours=recorded_files(Path(out, MANIFEST)), inputs=tally.ledger.files) as work:
             write_folder(work, done.model.manifest, done.model.trees)
             for name in ("metrics", "predictions", "counts", "trials", "importance"):
                 write_table(getattr(result, name), work / f"{name}.tsv")
@@ -136,7 +135,7 @@ def evaluate(options: EvaluateOptions) -> pl.DataFrame:
     _tell(tally)
     metrics = summarise(rows, _methods([name for name in PARTIAL_SCORES if name in rows.columns]))
     if out is not None:
-        save_table(metrics, out, force=force)
+        save_table(metrics, out, force=force, inputs=tally.ledger.files)
     return metrics
 
 

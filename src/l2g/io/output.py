@@ -1,9 +1,10 @@
 """Writing results so that they appear whole or not at all."""
 
+import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,23 +45,33 @@ def _inert(column: str) -> pl.Expr:
     return pl.when(text.str.contains(FORMULA)).then("'" + text).when(text != "").then(text).alias(column)
 
 
-def check_file(path: str | os.PathLike[str], *, force: bool) -> Path:
+def check_file(path: str | os.PathLike[str], *, force: bool, inputs: Iterable[object] = ()) -> Path:
     """Refuse an output file that would replace something, before any work is done."""
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'result.tsv'}.")
+    _protect(path, _identities(inputs))
     if path.exists() and not force:
         raise InputError(f"{path} exists. Add --force to replace it, or name another file.")
     return path
 
 
-def save_table(table: pl.DataFrame | Spill, path: str | os.PathLike[str], *, force: bool = False) -> None:
-    """Write one output file atomically."""
-    path = check_file(path, force=force).resolve()
+@contextmanager
+def new_file(path: str | os.PathLike[str], *, force: bool, inputs: Iterable[object] = ()) -> Iterator[Path]:
+    """A work file that takes the place of `path` when the block ends without an error."""
+    name = Path(path).name
+    path = check_file(path, force=force, inputs=inputs).resolve()
     with _work_folder(path) as work:
-        write_table(table, work / path.name)
+        yield work / name
         _flush(work)
-        (work / path.name).replace(path)
+        (work / name).replace(path)
+
+
+def save_table(
+    table: pl.DataFrame | Spill, path: str | os.PathLike[str], *, force: bool = False, inputs: Iterable[object] = ()
+) -> None:
+    with new_file(path, force=force, inputs=inputs) as work:
+        write_table(table, work)
 
 
 def check_folder(path: str | os.PathLike[str], *, force: bool) -> Path:
@@ -78,25 +89,54 @@ def check_folder(path: str | os.PathLike[str], *, force: bool) -> Path:
     return path
 
 
+def recorded_files(record: Path) -> list[str]:
+    """The files that an earlier run listed under "files" in its JSON record. Without such a list, none."""
+    try:
+        return [str(name) for name in json.loads(record.read_bytes())["files"]]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+
+
 @contextmanager
-def new_folder(path: str | os.PathLike[str], *, force: bool, ours: tuple[str, ...] = ()) -> Iterator[Path]:
+def new_folder(
+    path: str | os.PathLike[str], *, force: bool, ours: Collection[str] = (), inputs: Iterable[object] = ()
+) -> Iterator[Path]:
     """A work folder that takes the place of `path` when the block ends without an error.
 
-    What the old folder holds is carried over, unless the new one has that name or it matches a pattern
-    in `ours`, the files that an earlier run may have written.
+    Every file of the old folder is carried over, unless the new one has its name, or it is among `ours`: the
+    relative paths that an earlier run recorded that it wrote. None of `inputs` is ever replaced or removed.
     """
     path = check_folder(path, force=force).resolve()
     with _work_folder(path) as work:
         yield work
         _flush(work)
-        if not path.exists():
+        if not check_folder(path, force=force).exists():
             work.rename(path)
             return
         shutil.copymode(path, work)
-        for entry in check_folder(path, force=force).iterdir():
-            if not (work / entry.name).exists() and not any(entry.match(pattern) for pattern in ours):
-                _carry(entry, work / entry.name)
+        _carry(path, work, {path / name for name in ours}, _identities(inputs))
         _swap(work, path)
+
+
+def _identities(inputs: Iterable[object]) -> set[tuple[int, int]]:
+    """Device and inode of the paths among some inputs or values of options, whatever their spelling or links."""
+    found = set()
+    for each in inputs:
+        if isinstance(each, list | tuple):
+            found |= _identities(each)
+        elif isinstance(each, str | os.PathLike) and os.path.isfile(each):
+            found.add(_identity(Path(each)))
+    return found
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _protect(path: Path, inputs: Collection[tuple[int, int]]) -> None:
+    if path.exists() and _identity(path) in inputs:
+        raise InputError(f"{path} is an input of this run, and the output would replace it. Name another output.")
 
 
 @contextmanager
@@ -118,17 +158,25 @@ def _flush(folder: Path) -> None:
                 os.fsync(stream.fileno())
 
 
-def _carry(source: Path, target: Path) -> None:
-    if source.is_dir() and not source.is_symlink():
-        target.mkdir()
-        for entry in source.iterdir():
-            _carry(entry, target / entry.name)
-        shutil.copystat(source, target)
-        return
-    try:
-        os.link(source, target, follow_symlinks=False)
-    except (OSError, NotImplementedError):
-        shutil.copy2(source, target, follow_symlinks=False)
+def _carry(old: Path, new: Path, ours: Collection[Path], inputs: Collection[tuple[int, int]]) -> None:
+    """Link into the folder `new` whatever of `old` must outlive it."""
+    for entry in old.iterdir():
+        target, is_folder = new / entry.name, entry.is_dir() and not entry.is_symlink()
+        if target.exists() and target.is_dir() != is_folder:
+            raise InputError(f"{entry} is in the way of the output of that name. Move it, or name another folder.")
+        if is_folder:
+            target.mkdir(exist_ok=True)
+            _carry(entry, target, ours, inputs)
+            shutil.copymode(entry, target)
+            if any(entry.iterdir()) and not any(target.iterdir()):  # it held only an earlier run's files
+                target.rmdir()
+        elif target.exists():
+            _protect(entry, inputs)
+        elif entry not in ours or (entry.exists() and _identity(entry) in inputs):
+            try:
+                os.link(entry, target, follow_symlinks=False)
+            except (OSError, NotImplementedError):
+                shutil.copy2(entry, target, follow_symlinks=False)
 
 
 def _swap(new: Path, old: Path) -> None:
