@@ -10,6 +10,7 @@ import pytest
 from samples import EXAMPLE, credible_set, write
 
 import l2g
+from l2g.io import output
 
 # The command, with a signal sent to itself just before some function is called.
 STOPPED = """

@@ -6,7 +6,7 @@ from slow_features import grouped, locus_features
 
 import l2g
 from l2g.colocalisation import shared_variants as set_products
-from l2g.matrix.catalog import FEATURES
+from l2g.matrix.catalog import COLUMNS, FEATURES
 from l2g.pipeline import shards
 
 PAPER = [feature.name for feature in FEATURES if feature.paper]
@@ -31,7 +31,7 @@ def test_every_feature_equals_a_slow_loop(seed, tmp_path):
     for row in matrix.fill_null(float("nan")).iter_rows(named=True):
         wanted = expected[row["locus"], row["gene_id"]]
         assert {name: row[name] for name in wanted} == pytest.approx(wanted, rel=1e-5, abs=1e-5, nan_ok=True)
-    evidence = [f.name for f in FEATURES if f.category in ("distance", "qtl", "chromatin", "pathogenicity")]
+    evidence = [f.name for f in COLUMNS if f.category in ("distance", "qtl", "chromatin", "pathogenicity")]
     assert {*evidence, *PAPER} - set(wanted) == {"proteinAttenuation"}
     assert all(matrix[name].n_unique() > 1 for name in evidence)
 
