@@ -68,11 +68,16 @@ def expression(folder: Path, genes: Genes) -> pl.DataFrame:
     components = np.linalg.svd(relative - relative.mean(axis=0), full_matrices=False)[0][:, :COMPONENTS]
     components *= np.sign(components[np.abs(components).argmax(axis=0), np.arange(COMPONENTS)])
     names = np.array([name.removeprefix("nTPM_").replace("_", " ") for name in tissues.columns[1:]])
+    # Many genes are high in testis or epididymis alone, which says nothing of their part in a trait.
+    somatic = in_tissues[:, ~np.isin(names, ["testis", "epididymis"])]
+    measured = table.select(pl.any_horizontal(pl.col("^nTPM_.*$") > 0)).to_series().fill_null(False).to_numpy()
+    somatic_specificity = np.where(measured, np.round(somatic.max(axis=1) - somatic.mean(axis=1), 2), np.nan)
     return pl.DataFrame(
         {
             "expression": np.clip(np.rint(16 * components / components.std()), -127, 127).astype(np.int8),
             "gene_specificity": np.round(in_tissues.max(axis=1) - in_tissues.mean(axis=1), 2).astype(np.float32),
             "tissue": np.where(in_tissues.max(axis=1) > 0, names[in_tissues.argmax(axis=1)], ""),
+            "gene_somatic_specificity": pl.Series(somatic_specificity, dtype=pl.Float32).fill_nan(None),
         }
     )
 
