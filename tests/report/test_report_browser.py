@@ -213,10 +213,8 @@ def test_a_locus_with_no_score_says_why(visit, locus, flag):
 
 def test_what_was_not_supplied_is_not_shown_as_zero(visit):
     bare = l2g.score(pl.DataFrame({"chrom": ["1"], "pos": [55_039_974]}), build="GRCh38")
-    findings = bare._findings()
-    page = visit(replace(findings, explanations=findings.explanations.with_columns(novel=0.5)))
+    page = visit(bare._findings())
     expect(page.locator("#why svg text:text-is('not supplied')")).to_have_count(3)
-    expect(page.locator("#why svg")).to_contain_text("novel+0.50")
     expect(page.locator("#genes tbody tr").first.locator("[title='Not measured']")).to_have_count(3)
     expect(page.locator("#supplied")).to_contain_text("Pathogenicity is judged by position")
 

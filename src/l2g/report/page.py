@@ -18,9 +18,10 @@ import polars as pl
 from l2g.report import words
 from l2g.report.about import provenance, supplies
 from l2g.report.drawing import FONT, draw
-from l2g.report.selection import Gene, Item, Locus, Variant, gather, rows_of, strongest, term_names
-from l2g.tables import CHROMOSOMES, QTL_KINDS
-from l2g.tables.output_tables import CATEGORIES, Findings
+from l2g.report.selection import Gene, Item, Locus, Variant, gather, rows_of, strongest
+from l2g.report.terms import PARTIAL_TERMS, TERMS
+from l2g.tables import CHROMOSOMES
+from l2g.tables.output_tables import Findings
 
 MOST_LISTED = 50_000
 MOST_DETAILED = 5_000
@@ -45,7 +46,7 @@ def write_report(findings: Findings, path: Path) -> None:
         **provenance(findings.run),
         listed=listed.height,
         detailed=min(listed.height, MOST_DETAILED),
-        terms=[words.TERMS[name] for name in term_names(findings) if name in words.TERMS],
+        terms=TERMS,
         style=style,
         script=script,
         policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
@@ -80,8 +81,7 @@ def _summary(findings: Findings, best: pl.DataFrame) -> dict[str, Any]:
 
 def _data(findings: Findings, listed: pl.DataFrame) -> dict[str, Any]:
     """What the scripts read at the start."""
-    supplied = {kind for kind, supply in supplies(findings.run).items() if supply.supplied}
-    needs = {"qtl": QTL_KINDS, "chromatin": ["link"], "context": ["context"]}
+    supplied = {None, *(kind for kind, supply in supplies(findings.run).items() if supply.supplied)}
     ends = dict(findings.genes.group_by("chrom").agg(pl.col("end").max()).iter_rows())
     for chrom, last in listed.drop_nulls("chrom").group_by("chrom").agg(pl.col("lead_pos").max()).iter_rows():
         ends[chrom] = max(ends.get(chrom, 0), last)
@@ -93,14 +93,8 @@ def _data(findings: Findings, listed: pl.DataFrame) -> dict[str, Any]:
         "block": BLOCK,
         "fields": {"genes": _GENE_FIELDS, "variants": Variant._fields, "evidence": Item._fields},
         "chromosomes": [(chrom, ends[chrom]) for chrom in CHROMOSOMES if chrom in shown and chrom in ends],
-        "categories": [words.TERMS[name] for name in CATEGORIES],
-        "terms": [
-            {
-                "label": words.TERMS.get(name, [name])[0],
-                "supplied": name not in needs or not supplied.isdisjoint(needs[name]),
-            }
-            for name in term_names(findings)
-        ],
+        "categories": [(term.title, term.meaning) for term in PARTIAL_TERMS],
+        "terms": [{"label": term.title, "supplied": not supplied.isdisjoint(term.needs)} for term in TERMS],
         "flags": words.FLAGS,
         "kinds": words.KINDS,
         "font": FONT,

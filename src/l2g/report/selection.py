@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
-from l2g.report.words import KINDS, TERMS
+from l2g.report.terms import PARTIAL_TERMS, TERMS
+from l2g.report.words import KINDS
 from l2g.tables import site_pos, variant_name
-from l2g.tables.output_tables import CATEGORIES, Findings
+from l2g.tables.output_tables import Findings
 
 MOST_VARIANTS = 300
 """Of one set, the most probable."""
@@ -30,9 +31,9 @@ class Gene(NamedTuple):
     score: float
     distance: int
     partial: list[float | None]
-    """By CATEGORIES."""
+    """By PARTIAL_TERMS."""
     terms: list[float] | None
-    """The base, then by `term_names`. None for a gene that is not explained."""
+    """The base, then by TERMS. None for a gene that is not explained."""
     start: int
     end: int
     tss: int
@@ -81,12 +82,6 @@ def rows_of(table: pl.LazyFrame, loci: pl.DataFrame) -> pl.DataFrame:
     return table.join(keys, on=_KEYS, maintain_order="left").drop(_KEYS).collect(engine="streaming")
 
 
-def term_names(findings: Findings) -> list[str]:
-    """The contributions that the model gave, known ones first."""
-    names = [name for name in findings.explanations.collect_schema() if name not in (*_KEYS, "gene_id", "base")]
-    return [name for name in TERMS if name in names] + [name for name in names if name not in TERMS]
-
-
 def gather(findings: Findings, loci: pl.DataFrame) -> Iterator[Locus]:
     variants = _by_set(_variants(findings, loci), Variant._make)
     genes = _by_set(_genes(findings, loci), Gene._make)
@@ -114,7 +109,7 @@ def _variants(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
 
 
 def _genes(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
-    terms = pl.concat_list(pl.col("base", *term_names(findings)).round(3))
+    terms = pl.concat_list(pl.col("base", *(term.column for term in TERMS)).round(3))
     explained = rows_of(findings.explanations, loci).select("set", "gene_id", terms=terms)
     places = findings.genes.select("gene_id", "start", "end", "tss", "strand").unique("gene_id", keep="first")
     return (
@@ -125,7 +120,7 @@ def _genes(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             pl.col("score").round(6),
             name=pl.coalesce("gene", "gene_id"),
-            partial=pl.concat_list(pl.col(f"score_{category}").round(2) for category in CATEGORIES),
+            partial=pl.concat_list(pl.col(f"score_{term.column}").round(2) for term in PARTIAL_TERMS),
         )
         .select("set", *Gene._fields)
     )

@@ -32,21 +32,6 @@ FLAGS = {
 }
 """The meaning of each flag of a locus, by the part before any "=value"."""
 
-TERMS = {
-    "helpers": ("Kind of locus", "The size of the credible set, and other properties that its genes share."),
-    "distance": ("Distance", "How near the gene and its start are to the set, and whether another gene is nearer."),
-    "gene_prior": (
-        "Gene prior",
-        "What is known of the gene whatever the trait, such as how specific its expression is.",
-    ),
-    "pathogenicity": ("Pathogenicity", "Whether a variant of the set may change the gene's transcript or protein."),
-    "qtl": ("QTL", "Whether the signal is shared with a QTL for the gene's expression, protein or splicing."),
-    "chromatin": ("Chromatin", "Whether a variant of the set lies in an element that is linked to the gene."),
-    "context": ("Trait context", "Whether the gene resembles the likely genes at the study's other loci."),
-    "competition": ("Other genes", "How strong the other candidates at the locus are."),
-}
-"""The label and meaning of each column of the explanations, in the order in which the model credits them."""
-
 KINDS = {
     "eqtl": "eQTL",
     "pqtl": "pQTL",
