@@ -20,14 +20,14 @@ _DEFAULT_CONFIDENCE = 0.75
 def sets_from_rows(rows: pl.DataFrame, name: str, ledger: Ledger) -> Sets:
     """Checked sets from SET_ROWS. A row with no position or PIP only says that its set exists."""
     keys = ["study", "locus"]
-    loci = rows.group_by(keys).agg(pl.col("method").first(), pl.col("flags").max()).with_row_index("set")
+    loci = rows.group_by(keys).agg(pl.col("method").first(), pl.col("flags", "trait").max()).with_row_index("set")
     members = rows.join(loci.select(*keys, "set"), on=keys).drop_nulls(["pos", "pip"])
     members = members.with_columns(site=site(), z=(pl.col("beta") / pl.col("se")).abs().fill_nan(None))
-    return check_sets(loci, members.drop(*keys, "method", "flags"), name, ledger)
+    return check_sets(loci, members.drop(*keys, "method", "flags", "trait"), name, ledger)
 
 
 def check_sets(loci: pl.DataFrame, members: pl.DataFrame, name: str, ledger: Ledger) -> Sets:
-    """`loci` has set (its row number), study, locus, method and flags; it may have confidence and lead_site."""
+    """`loci` has set (its row number), study, locus, method and flags, and perhaps trait, confidence and lead_site."""
 
     def describe(number: int) -> str:
         return f"{name}, locus {loci['locus'][number]!r} of {loci['study'][number]!r}"

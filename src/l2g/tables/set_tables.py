@@ -15,12 +15,13 @@ SET_ROWS: Schema = {
     "alt": pl.String,  # the allele that beta refers to
     "pip": pl.Float64,
     "rsid": pl.String,
-    "beta": pl.Float64,
+    "beta": pl.Float64,  # null unless it is sure that alt is the effect allele
     "se": pl.Float64,
     "neglogp": pl.Float64,
     "lbf": pl.Float64,  # natural log Bayes factor for this signal
     "method": pl.String,  # of the set: ABF, COJO-ABF, PICS, lead, SuSiE, FINEMAP, supplied...
     "flags": pl.String,  # of the set, joined by ";"; null or "" for none
+    "trait": pl.String,  # of the study: a name or an ontology id, if the input gives one
 }
 """Credible sets in the plain layout, one row a variant: what readers and fine-mapping return."""
 
@@ -34,6 +35,7 @@ LOCI: Schema = {
     "method": pl.String,
     "confidence": pl.Float32,  # the Platform's credibleSetConfidence
     "flags": pl.String,
+    "trait": pl.String,
 }
 
 MEMBERS: Schema = {
