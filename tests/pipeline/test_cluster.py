@@ -23,7 +23,7 @@ def test_results_equal_the_local_runs_even_when_a_worker_is_killed(cluster, tmp_
     monkeypatch.setattr(shards, "SHARD_LOCI", 1)
 
     def check(result):
-        for table in ("scores", "loci", "explanations", "evidence"):
+        for table in ("scores", "loci", "explanations", "evidence", "genes"):
             assert_frame_equal(getattr(result, table), getattr(local, table), check_exact=True)
 
     check(l2g.score(sets, scheduler=cluster.scheduler.address, **options))

@@ -26,13 +26,15 @@ def all_evidence(data):
 
 
 def check_explanations(result):
-    explained = result.scores.filter((pl.col("rank") == 1) | (pl.col("score") >= 0.05))
+    to_coding = pl.col("distance").filter(pl.col("biotype").fill_null("protein_coding") == "protein_coding").min()
+    nearest = pl.col("distance") <= to_coding.over("study", "locus")
+    explained = result.scores.filter((pl.col("rank") == 1) | (pl.col("score") >= 0.05) | nearest)
     keys = ["study", "locus", "gene_id"]
     log_odds = (explained["score"] / (1 - explained["score"])).log()
     for terms in (result.explanations, result.contributions()):
         assert terms.select(keys).equals(explained.select(keys))
         assert (terms.drop(keys).sum_horizontal() - log_odds).abs().max() < 1e-4
-    assert result.evidence.select(keys).unique(maintain_order=True).equals(explained.select(keys))
+    assert result.evidence.filter(kind="distance").select(keys).equals(explained.select(keys))
 
 
 @pytest.fixture(scope="module")
@@ -44,12 +46,12 @@ def test_the_command_writes_the_documented_folder(command, tmp_path):
     done = command("score", EXAMPLE, "-o", tmp_path / "out")
     assert done.returncode == 0, done.stderr
     assert "PCSK9" in done.stdout
-    names = {"scores.tsv", "loci.tsv", "explanations.tsv", "evidence.tsv", "report.html", "run.json"}
-    assert {path.name for path in (tmp_path / "out").iterdir()} == names
+    names = {"scores.tsv", "loci.tsv", "explanations.tsv", "evidence.tsv", "genes.tsv", "report.html", "run.json"}
+    assert {path.name for path in (tmp_path / "out").iterdir()} == names | {"figure_data"}
     scores = pl.read_csv(tmp_path / "out" / "scores.tsv", separator="\t")
     assert " ".join(scores.columns) == (
         "study locus chrom lead_pos gene_id gene score rank share distance "
-        "score_distance score_qtl score_chromatin score_pathogenicity score_context"
+        "score_distance score_qtl score_chromatin score_pathogenicity score_context score_knowledge biotype"
     )
     assert scores["score"].to_list() == l2g.score(EXAMPLE).scores["score"].to_list()
     assert scores["score_qtl"].count() == scores["score_chromatin"].count() == 0
@@ -96,7 +98,7 @@ def test_other_studies_order_shards_and_threads_change_nothing(command, tmp_path
     monkeypatch.setattr(shards, "SHARD_LOCI", 7)
     monkeypatch.setattr(spill, "HELD_BYTES", 10)
     result = l2g.score(mixed, threads=3)
-    for table in ("scores", "loci", "explanations", "evidence"):
+    for table in ("scores", "loci", "explanations", "evidence", "genes"):
         ours = getattr(result, table).filter(pl.col("study") != "other")
         assert_frame_equal(ours, getattr(expected, table), check_exact=True)
     command("score", EXAMPLE, "--threads", 1, "--format", "parquet", "--no-report", "-o", tmp_path / "out")

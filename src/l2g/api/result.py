@@ -1,10 +1,11 @@
 """What `l2g.score` returns."""
 
 import json
-from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
@@ -13,17 +14,17 @@ from l2g.io.spill import Spill
 from l2g.options import PathLike
 from l2g.pipeline.prepare import Prepared
 from l2g.pipeline.shards import shard_contributions, shard_predictions
+from l2g.results.run_folder import FORMATS, earlier_files, write_figure_data
+from l2g.results.run_tables import RunTables
+from l2g.tables.gene_tables import EXONS
 from l2g.tables.output_tables import Findings
 
 if TYPE_CHECKING:
     from l2g.report.figure import Figure
 
-_TABLES = ("scores", "loci", "explanations", "evidence", "l2g_prediction")
-_OWN_FILES = (*(f"{name}.{format}" for name in _TABLES for format in ("tsv", "parquet")), "report.html", "run.json")
-
 
 def check_output(out: PathLike, *, format: str, platform_table: bool, force: bool) -> None:
-    if format not in ("tsv", "parquet"):
+    if format not in FORMATS:
         raise InputError(f"--format {format!r} is not known. Use tsv or parquet.")
     if platform_table and format != "parquet":
         raise InputError("--platform-table has nested columns. Add --format parquet.")
@@ -33,8 +34,8 @@ def check_output(out: PathLike, *, format: str, platform_table: bool, force: boo
 class Result:
     """The tables of a run, as Polars data frames. `run` is the content of run.json."""
 
-    def __init__(self, prepared: Prepared, tables: Mapping[str, Spill], run: dict[str, Any]) -> None:
-        self._prepared, self._tables, self.run = prepared, tables, run
+    def __init__(self, prepared: Prepared, made: RunTables, run: dict[str, Any]) -> None:
+        self._prepared, self._tables, self._gene_rows, self.run = prepared, made.tables, made.gene_rows, run
 
     @cached_property
     def scores(self) -> pl.DataFrame:
@@ -47,13 +48,18 @@ class Result:
         return self._tables["loci"].collect()
 
     @cached_property
+    def genes(self) -> pl.DataFrame:
+        """One row a study and gene that ranks first or scores 0.05 or more at any of its loci, best first."""
+        return self._tables["genes"].collect()
+
+    @cached_property
     def explanations(self) -> pl.DataFrame:
-        """For each gene that ranks first or scores 0.05 or more, terms that sum to its score's log-odds."""
+        """For each gene that ranks first, scores 0.05 or more, or is nearest, terms that sum to its score's log-odds."""
         return self._tables["explanations"].collect()
 
     @cached_property
     def evidence(self) -> pl.DataFrame:
-        """The strongest item of each kind behind each of those genes."""
+        """All strong evidence, for any gene, and the best item of each kind behind an explained one."""
         return self._tables["evidence"].collect()
 
     def contributions(self) -> pl.DataFrame:
@@ -64,7 +70,7 @@ class Result:
         """The report's figure of one locus. `study` is needed only if several have a locus of that name."""
         from l2g.report.figure import locus_figure
 
-        return locus_figure(self._findings(), locus, study)
+        return locus_figure(self.findings, locus, study)
 
     def write(
         self,
@@ -78,22 +84,36 @@ class Result:
         """Write the output folder. It appears whole or not at all."""
         check_output(out, format=format, platform_table=platform_table, force=force)
         tables = dict(self._tables)
-        with new_folder(out, force=force, ours=_OWN_FILES) as work:
+        with new_folder(out, force=force, ours=earlier_files(Path(out)), inputs=self._prepared.ledger.files) as work:
             if platform_table:
                 tables["l2g_prediction"] = Spill(work.parent)
                 for part in self._prepared.each_shard(shard_predictions):
                     tables["l2g_prediction"].add(part)
             for name, table in tables.items():
                 write_table(table, work / f"{name}.{format}")
+            write_figure_data(self.findings, work)
             if report:
                 from l2g.report.page import write_report
 
-                write_report(self._findings(), work / "report.html")
-            (work / "run.json").write_text(json.dumps(self.run, indent=2) + "\n", encoding="utf-8")
+                write_report(self.findings, work / "report.html")
+            files = sorted(path.relative_to(work).as_posix() for path in work.rglob("*") if path.is_file())
+            record = json.dumps(self.run | {"files": files}, indent=2)
+            (work / "run.json").write_text(record + "\n", encoding="utf-8")
 
-    def _findings(self) -> Findings:
-        tables = {name: table.lazy() for name, table in self._tables.items()}
-        return Findings(**tables, sets=self._prepared.sets, genes=self._prepared.setting.genes.table, run=self.run)
+    @cached_property
+    def findings(self) -> Findings:
+        """The tables as the report and the terminal read them: lazily, as they may not fit in memory."""
+        prepared, gene_rows = self._prepared, np.array(self._gene_rows, np.int64)
+        genes = prepared.setting.genes
+        return Findings(
+            **{name: self._tables[name].lazy() for name in ("scores", "loci", "explanations", "evidence")},
+            targets=self._tables["genes"].lazy(),
+            sets=prepared.sets,
+            genes=genes.table[gene_rows],
+            exons=genes.exons(gene_rows).select(list(EXONS)).sort(list(EXONS)),
+            points=getattr(prepared, "points", None),  # BRIDGE
+            run=self.run,
+        )
 
     def __repr__(self) -> str:
         return f"<l2g.Result: {self.run['loci']:,} loci in {self.run['build']}>"
@@ -101,4 +121,4 @@ class Result:
     def _repr_html_(self) -> str:
         from l2g.report.page import notebook_summary
 
-        return notebook_summary(self._findings())
+        return notebook_summary(self.findings)

@@ -17,7 +17,7 @@ from l2g.options.runs import FeatureOptions, ScoreOptions
 from l2g.pipeline.prepare import Prepared, prepare
 from l2g.pipeline.provenance import describe_run
 from l2g.pipeline.shards import score_shard, shard_features, shard_platform_features
-from l2g.results.evidence_rows import evidence_table
+from l2g.results.run_tables import run_tables
 from l2g.tables import LINK_FAMILIES, QTL_KINDS
 
 
@@ -36,9 +36,20 @@ def score(options: ScoreOptions) -> Result:
     _check_fit(run, scorer)
     with ThreadPoolExecutor(1) as aside:  # checksums take a while
         about = aside.submit(describe_run, run, options)
-        tables = _score_shards(run, _scratch(out))
+        made = run_tables(
+            run.each_shard(score_shard),
+            run.sets,
+            run.setting.genes,
+            study_evidence=_bridge(run),
+            drug_targets=run.reference.drug_targets() if hasattr(run.reference, "drug_targets") else None,  # BRIDGE
+            scratch=_scratch(out),
+        )
     run.ledger.tell_dropped()
-    result = Result(run, tables, about.result())
+    record = about.result()
+    record["reached"] = {
+        kind: {name: made.reached[kind, name] for name in names} for kind, names in record["evidence"].items()
+    }
+    result = Result(run, made, record)
     if out is not None:
         result.write(out, format=format, report=options.report, platform_table=platform_table, force=options.force)
     return result
@@ -60,7 +71,7 @@ def feature_tables(options: FeatureOptions) -> Spill:
     if feature_set not in ("paper", "all", "platform"):
         raise InputError(f"--set {feature_set!r} is not known. Use paper, all or platform.")
     if out is not None:
-        check_file(out, force=force)
+        check_file(out, force=force, inputs=vars(replace(options, out=None)).values())
     run = prepare(options.inputs, replace(options, context=options.context and feature_set == "all"), _scratch(out))
     if feature_set == "platform":
         network = run.reference.interactions(run.setting.genes) if run.reference else None
@@ -75,7 +86,7 @@ def feature_tables(options: FeatureOptions) -> Spill:
         matrix.add(part)
     run.ledger.tell_dropped()
     if out is not None:
-        save_table(matrix, out, force=force)
+        save_table(matrix, out, force=force, inputs=run.ledger.files)
     return matrix
 
 
@@ -99,20 +110,12 @@ def _check_fit(run: Prepared, scorer: Model) -> None:
         )
 
 
-def _score_shards(run: Prepared, scratch: Path | None) -> dict[str, Spill]:
-    tables = {name: Spill(scratch) for name in ("scores", "loci", "explanations", "evidence")}
-    local, explained = Spill(scratch), []
-    for done in run.each_shard(score_shard):
-        tables["scores"].add(done.scores)
-        tables["loci"].add(done.loci)
-        tables["explanations"].add(done.explanations.drop("set", "gene_row"))
-        local.add(done.evidence)
-        explained.append(done.explanations.select("set", "gene_row"))
-    # Partner genes lie in other shards, and finding them costs a pass over each study, so it is done once.
-    partners = run.context.evidence(pl.concat(explained)) if run.context else None
-    for keys, evidence in zip(explained, local.parts(), strict=True):
-        tables["evidence"].add(evidence_table(keys, evidence, partners, run.sets, run.setting.genes))
-    return tables
+def _bridge(run):  # BRIDGE
+    if hasattr(run, "study_evidence"):
+        return run.study_evidence
+    if run.context:
+        return lambda pairs: run.context.evidence(pairs).with_columns(category=pl.lit("context"))
+    return lambda pairs: pairs.clear()
 
 
 def _scratch(out: PathLike | None) -> Path | None:

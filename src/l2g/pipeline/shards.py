@@ -19,11 +19,9 @@ from l2g.matrix.grid import Grid
 from l2g.matrix.platform import platform_features
 from l2g.matrix.qtl import Regional
 from l2g.model.scorer import Model
-from l2g.results.evidence_rows import local_evidence
-from l2g.results.locus_table import locus_table
 from l2g.results.predictions import platform_predictions
 from l2g.results.ranking import explained_genes, rank_genes, with_names
-from l2g.tables import conform
+from l2g.results.run_tables import ShardTables, shard_tables
 from l2g.tables.output_tables import SCORES
 from l2g.tables.set_tables import Sets
 
@@ -52,16 +50,6 @@ class Shard:
     pairs: pl.DataFrame
     """Its candidates, with their context features."""
     regional: Regional
-
-
-@dataclass(frozen=True)
-class ShardTables:
-    """The output tables of one shard. Explanations and evidence also have `set` (in the whole input) and `gene_row`."""
-
-    scores: pl.DataFrame
-    loci: pl.DataFrame
-    explanations: pl.DataFrame
-    evidence: pl.DataFrame
 
 
 def shard_bounds(sets: Sets) -> list[tuple[int, int]]:
@@ -104,20 +92,7 @@ def score_shard(setting: Setting, shard: Shard) -> ShardTables:
     assert setting.model is not None
     search = _search(setting, shard)
     matrix = _matrix(setting, shard, search)
-    scored = setting.model.score(matrix)
-    ranked = rank_genes(matrix, scored.table, shard.sets, setting.genes)
-    explained = explained_genes(ranked)
-    terms = scored.explain(explained["row"].to_numpy())
-    explanations = explained.select("set", "gene_row", "study", "locus", "gene_id").hstack(terms)
-    measures = ["clpp", "llr"] if any("coloc_llr" in name for name in setting.features) else ["clpp"]
-    evidence = local_evidence(explained, search, shard.regional, measures)
-    in_whole_input = pl.col("set") + shard.first
-    return ShardTables(
-        conform(ranked, SCORES),
-        locus_table(shard.sets.loci, ranked, search),
-        explanations.with_columns(in_whole_input),
-        evidence.with_columns(in_whole_input),
-    )
+    return shard_tables(setting.model, matrix, shard.sets, search, shard.regional.pairs, shard.first)
 
 
 def _by_feature(setting: Setting, shard: Shard) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:

@@ -1,111 +1,177 @@
-"""evidence.tsv: what lies behind a gene at a locus, straight from the search that its features came from."""
+"""evidence.tsv: what lies behind a gene at a locus, straight from the search that its features came from.
 
-from collections.abc import Sequence
+Whatever is strong is listed, for any gene. An explained gene also gets its best item of each kind, however weak.
+"""
+
+from collections import Counter
 
 import polars as pl
 
-from l2g.evidence.search import QTL_HITS, Search, best_qtls
+from l2g.colocalisation.direction import sure_sign
+from l2g.evidence.qtl_hits import STRONG_CLPP
+from l2g.evidence.search import Search
 from l2g.genome.genes import Genes
 from l2g.matrix.catalog import LLR_CEILING, LLR_FLOOR, LN_CLPP_FLOOR
-from l2g.matrix.qtl import Regional
-from l2g.results.ranking import with_names
+from l2g.results.ranking import PAIR, with_names
 from l2g.tables import QTL_KINDS, conform, site_chrom, site_pos, variant_name
 from l2g.tables.output_tables import EVIDENCE
 from l2g.tables.set_tables import Sets
 
-PAIR = ["set", "gene_row"]
-_ITEMS = {
+STRONG_LLR = 2.0
+"""Of log2(H4/H3): four to one that the signals are the same."""
+STRONG_LINK = 0.1
+"""The summed PIP of the variants that one source links to a gene."""
+STRONG_CODING = 0.01
+"""The PIP of a variant that may alter the protein. Within the 95% set, a less likely one is listed too."""
+ALTERS_PROTEIN = 0.5
+"""The least severity of a consequence that may."""
+LIKELY_CAUSAL = 0.1
+"""The PIP from which a loss-of-function variant tells the direction."""
+_LOSS_OF_FUNCTION = ["transcript_ablation", "splice_acceptor_variant", "splice_donor_variant", "stop_gained",
+                     "frameshift_variant", "start_lost"]  # fmt: skip
+KINDS = pl.Enum(["distance", *QTL_KINDS, "link", "consequence", "polyphen"])
+ITEMS = {
     **dict.fromkeys((*PAIR, "member_row"), pl.UInt32),
-    **{name: EVIDENCE[name] for name in ("category", "kind", "source", "tissue", "measure", "value", "detail")},
+    "kind": KINDS,
+    **{name: EVIDENCE[name] for name in ("category", "source", "tissue", "measure", "value", "detail")},
+    "direction": pl.Int8,  # 1 if more of the gene's product raises the trait, -1 if it lowers it
+    "neglogp": pl.Float32,  # of a QTL's lead
+    "strong": pl.Boolean,
 }
-_KINDS = pl.Enum(["distance", *QTL_KINDS, "link", "consequence", "polyphen"])
 _MEASURES = {"clpp": "CLPP", "llr": "log2(H4/H3)"}
 
 
-def local_evidence(pairs: pl.DataFrame, search: Search, regional: Regional, measures: Sequence[str]) -> pl.DataFrame:
-    """The strongest item of each kind behind some pairs (set, gene_row, distance)."""
-    keys = pairs.select(PAIR)
+def local_evidence(explained: pl.DataFrame, search: Search, regional: pl.DataFrame) -> pl.DataFrame:
+    """ITEMS, each kind strongest first. `explained` has set, gene_row and distance, and `regional` is QTL_PAIRS."""
+    keys = explained.select(PAIR)
     parts = [
-        _distances(pairs, search),
-        *_qtls(keys, search, regional, measures),
+        _distances(explained, search),
+        *_qtls(keys, search, regional),
         *_links(keys, search),
         *_consequences(keys, search),
     ]
-    items = pl.concat(conform(part, _ITEMS) for part in parts)
-    items = items.sort(pl.col("kind").cast(_KINDS), "measure", -pl.col("value"), "source", "tissue")
-    variants = search.members[items["member_row"]].select("rsid", "pip", variant=variant_name())
-    return items.drop("member_row").hstack(variants)
+    items = pl.concat(conform(part, ITEMS) for part in parts)
+    strongest_first = ("kind", "measure", -pl.col("value"), -pl.col("neglogp"))
+    return items.sort(*PAIR, *strongest_first, "source", "tissue", "detail", "member_row", "direction", nulls_last=True)
 
 
-def evidence_table(
-    keys: pl.DataFrame, local: pl.DataFrame, partners: pl.DataFrame | None, sets: Sets, genes: Genes
-) -> pl.DataFrame:
-    """A shard's evidence with that of trait context, gene by gene in the order of `keys`."""
-    if partners is not None:
-        own = partners.filter(pl.col("set").is_between(pl.lit(keys["set"].min()), pl.lit(keys["set"].max())))
-        local = pl.concat([local, _labelled(own, category="context")], how="diagonal_relaxed")
-    rows = with_names(keys.join(local, on=PAIR, maintain_order="left_right"), sets, genes)
-    return conform(rows, EVIDENCE).with_columns(pl.col("value").round_sig_figs(6))
+def with_variants(items: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+    """ITEMS in the words of EVIDENCE, but for the names of the locus and the gene."""
+    variants = members.select("site", "ref", "alt", "rsid", "pip")[items["member_row"]]
+    direction = pl.col("direction").replace_strict({1: "raises", -1: "lowers"}, return_dtype=pl.String)
+    items = items.drop("member_row", "neglogp", "strong").with_columns(direction, pl.col("kind").cast(pl.String))
+    return items.hstack(variants.select("rsid", "pip", variant=variant_name()))
+
+
+def evidence_table(rows: pl.DataFrame, sets: Sets, genes: Genes) -> pl.DataFrame:
+    """Gene by gene in order of `rank`, and then the genes that are no candidates."""
+    rows = rows.sort("set", "rank", "gene_row", nulls_last=True, maintain_order=True)
+    return conform(with_names(rows, sets, genes), EVIDENCE).with_columns(pl.col("value").round_sig_figs(6))
+
+
+def loci_reached(search: Search, regional: pl.DataFrame) -> Counter[tuple[str, str]]:
+    """By kind and source, the number of sets of which it says anything, for any gene."""
+    consequences = search.consequences()
+    found = [
+        *(search.qtls(source).best.filter(~pl.col("trans")) for source in search.having("qtl_members")),
+        regional,
+        *(_labelled(search.links(source), kind="link") for source in search.having("links")),
+        _labelled(consequences, kind="vep"),
+        _labelled(consequences.drop_nulls("polyphen"), kind="polyphen"),
+    ]
+    counts = (hits.group_by("kind", "source").agg(pl.col("set").n_unique()) for hits in found)
+    return Counter({(kind, source): sets for part in counts for kind, source, sets in part.rows()})
 
 
 def _labelled(rows: pl.DataFrame, **labels: str) -> pl.DataFrame:
     return rows.with_columns(pl.lit(text).alias(name) for name, text in labels.items())
 
 
-def _strongest(hits: pl.DataFrame, keys: pl.DataFrame, score: str, *tie_breaks: str) -> pl.DataFrame:
-    """For some pairs, the hit with the largest PIP times score."""
-    hits = hits.filter(pl.col(score) > 0).join(keys, on=PAIR, how="semi")
-    return hits.sort(pl.col("pip") * pl.col(score), "member_row", *tie_breaks).unique(PAIR, keep="last")
+def _among(keys: pl.DataFrame) -> pl.Expr:
+    """Whether a row is about one of some pairs."""
+    number = pl.col("set").cast(pl.Int64) * (1 << 32) + pl.col("gene_row")
+    return number.is_in(keys.select(number).to_series().implode())
 
 
-def _distances(pairs: pl.DataFrame, search: Search) -> pl.DataFrame:
+def _strongest(hits: pl.DataFrame, score: str, *tie_breaks: str) -> pl.DataFrame:
+    """Each pair's hit with the largest PIP times score."""
+    weight = pl.col("pip") * pl.col(score)
+    best = hits.filter(pl.col(score) > 0, weight == weight.max().over(PAIR))
+    return best.sort("member_row", *tie_breaks).unique(PAIR, keep="last")
+
+
+def _distances(explained: pl.DataFrame, search: Search) -> pl.DataFrame:
     leads = search.members.filter("lead").select("set", "member_row")
-    rows = pairs.select(*PAIR, value="distance").join(leads, on="set")
+    rows = explained.select(*PAIR, value="distance").join(leads, on="set")
     return _labelled(rows, category="distance", kind="distance", measure="bp", detail="to the transcript")
 
 
-def _qtls(keys: pl.DataFrame, search: Search, regional: Regional, measures: Sequence[str]) -> list[pl.DataFrame]:
-    found = [search.qtls(source, measures) for source in search.having("qtl_members")]
-    parts = [*(hits.best for hits in found), *([regional.hits()] if regional.pairs.height else [])]
-    if not parts:
-        return []
-    hits = pl.concat(conform(part, QTL_HITS).with_columns(part=number) for number, part in enumerate(parts))
+def _qtls(keys: pl.DataFrame, search: Search, regional: pl.DataFrame) -> list[pl.DataFrame]:
     value, is_clpp = pl.col("value"), pl.col("measure") == "clpp"
+    strong = value >= pl.when(is_clpp).then(STRONG_CLPP).otherwise(STRONG_LLR)
     measurable = pl.when(is_clpp).then(value.log() > LN_CLPP_FLOOR).otherwise(value > LLR_FLOOR)
-    hits = hits.filter(~pl.col("trans"), measurable).join(keys, on=PAIR, how="semi", maintain_order="left")
-    # A list of leads with no tissue can edge out the same QTL in a named one, which tells a reader more.
-    named = best_qtls(hits.filter(pl.col("tissue") != pl.col("source")))
-    chosen = pl.concat([best_qtls(hits), named]).unique([*PAIR, "kind", "measure", "part"], keep="first")
-    traced = [source.with_variant(chosen.filter(part=number)) for number, source in enumerate(found)]
-    if regional.pairs.height:
-        rest = chosen.filter(part=len(found))
+    parts = []
+    for source in search.having("qtl_members"):
+        hits = search.qtls(source)
+        best = hits.best.filter(~pl.col("trans"), pl.col("measure") != "h4", measurable)
+        others = best.filter(pl.when(strong).then(~is_clpp).otherwise(_among(keys)))
+        parts.append(hits.with_variant(pl.concat([hits.strong, others])))
+    if regional.height:
         at_site = search.members.sort("pip").unique(["set", "site"], keep="last").select("set", "site", "member_row")
-        rest = rest.with_columns(regional.pairs["site"].gather(rest["signal"]))
-        traced.append(rest.join(at_site, on=["set", "site"], how="left"))
+        pairs = regional.join(at_site, on=["set", "site"], how="left", maintain_order="left")
+        for measure in _MEASURES:
+            rows = pairs.with_columns(value=measure, measure=pl.lit(measure)).filter(measurable)
+            is_best = pl.int_range(pl.len()) == value.arg_max()
+            parts.append(rows.filter(strong | (is_best.over(*PAIR, "kind", "source") & _among(keys))))
     return [
         part.with_columns(
             pl.col("measure").cast(pl.String).replace(_MEASURES),
-            value=pl.when(is_clpp).then(value).otherwise(value.clip(None, LLR_CEILING)),
+            pl.col("kind").cast(pl.String),
+            value=value.clip(None, LLR_CEILING),
             category=pl.lit("qtl"),
             detail="study",
+            strong=strong,
+            # More of one splice form is not more of the gene.
+            direction=pl.when(pl.col("kind") != "sqtl").then("direction"),
         )
-        for part in traced
+        for part in parts
     ]
 
 
 def _links(keys: pl.DataFrame, search: Search) -> list[pl.DataFrame]:
-    found = [_labelled(search.links(source), build=source.build) for source in search.having("links")]
-    if not found:
-        return []
-    best = _strongest(pl.concat(found), keys, "quantile", "source", "tissue", "start", "end")
-    interval = pl.format("{}:{}-{} ({})", site_chrom("start"), site_pos("start"), site_pos("end"), "build")
-    rows = best.with_columns(value="score", detail=interval)
-    return [_labelled(rows, category="chromatin", kind="link", measure="link score")]
+    """One row a source and gene, since a source may repeat a link in a thousand samples."""
+    parts = []
+    for source in search.having("links"):
+        hits = search.links(source)
+        linked = hits.select(*PAIR, "member_row", "pip").unique(["gene_row", "member_row"])
+        strong = linked.group_by(PAIR).agg(strong=pl.col("pip").sum().round(9) >= STRONG_LINK)
+        best = _strongest(hits, "quantile", "tissue", "start", "end").join(strong, on=PAIR)
+        interval = pl.format("{}:{}-{} ({})", site_chrom("start"), site_pos("start"), site_pos("end"), "build")
+        rows = _labelled(best, build=source.build, category="chromatin", kind="link", measure="link score")
+        parts.append(rows.filter(pl.col("strong") | _among(keys)).with_columns(value="score", detail=interval))
+    return parts
 
 
 def _consequences(keys: pl.DataFrame, search: Search) -> list[pl.DataFrame]:
-    hits, parts = search.consequences(), []
-    for kind, score, measure in (("consequence", "severity", "severity"), ("polyphen", "polyphen", "PolyPhen")):
-        rows = _strongest(hits, keys, score, "term", "source").with_columns(value=score, detail="term")
-        parts.append(_labelled(rows, category="pathogenicity", kind=kind, measure=measure))
-    return parts
+    alters, likely = pl.col("severity") >= ALTERS_PROTEIN, pl.col("pip") >= STRONG_CODING
+    listed = alters & (likely | pl.col("in95"))
+    hits = search.consequences().with_columns(strong=alters & likely)
+    if "allele" not in hits.columns:  # BRIDGE
+        hits = hits.with_columns(allele=pl.lit(None, pl.String))
+    explained, coding = hits.filter(_among(keys)), hits.filter(listed)
+    terms = pl.concat([coding, _strongest(explained, "severity", "term", "source").filter(~listed)])
+    terms = terms.hstack(search.members.select("ref", "alt", "beta")[terms["member_row"]])
+    terms = terms.with_columns(value="severity", detail="term", direction=_direction_of_loss())
+    damage = _strongest(explained, "polyphen", "term", "source").with_columns(value="polyphen", detail="term")
+    return [
+        _labelled(terms, category="pathogenicity", kind="consequence", measure="severity"),
+        _labelled(damage.drop("strong"), category="pathogenicity", kind="polyphen", measure="PolyPhen"),
+    ]
+
+
+def _direction_of_loss() -> pl.Expr:
+    """The `allele` that breaks a gene means less of it. Only an annotation names it: a position cannot."""
+    broken = pl.col("allele")
+    alt_is_more = pl.when(broken == pl.col("ref")).then(1).when(broken == pl.col("alt")).then(-1)
+    telling = pl.col("term").is_in(_LOSS_OF_FUNCTION) & (pl.col("pip") >= LIKELY_CAUSAL)
+    return pl.when(telling).then(sure_sign(pl.col("beta")) * alt_is_more).replace(0, None)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from l2g.results.ranking import EXPLAINED
+from l2g.results.ranking import CALLED
 
 
 def platform_predictions(rows: pl.DataFrame, values: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
@@ -22,4 +22,4 @@ def platform_predictions(rows: pl.DataFrame, values: pl.DataFrame, terms: pl.Dat
         score="score",
         features=pl.concat_list(entries).list.filter(measured),
         shapBaseValue=(pl.lit(terms.sum_horizontal()) - listed).cast(pl.Float32),
-    ).filter(pl.col("score") >= EXPLAINED)
+    ).filter(pl.col("score") >= CALLED)

@@ -7,9 +7,10 @@ from typing import Any
 import polars as pl
 
 from l2g.tables import Schema
+from l2g.tables.categories import PARTIAL
 from l2g.tables.set_tables import Sets
 
-CATEGORIES = ("distance", "qtl", "chromatin", "pathogenicity", "context")
+CATEGORIES = PARTIAL
 
 SCORES: Schema = {
     "study": pl.String,
@@ -22,7 +23,8 @@ SCORES: Schema = {
     "rank": pl.Int64,
     "share": pl.Float64,
     "distance": pl.Int64,
-    **{f"score_{category}": pl.Float64 for category in CATEGORIES},
+    **{f"score_{category}": pl.Float64 for category in PARTIAL},
+    "biotype": pl.String,
 }
 
 LOCI_OUT: Schema = {
@@ -37,6 +39,13 @@ LOCI_OUT: Schema = {
     "top_score": pl.Float64,
     "nearest_gene": pl.String,
     "flags": pl.String,
+    "trait": pl.String,
+    "lead_variant": pl.String,  # chrom:pos:ref:alt in the input's build
+    "rsid": pl.String,
+    "beta": pl.Float64,  # of alt
+    "p": pl.Float64,
+    "support": pl.String,  # of the top gene
+    "neglogp": pl.Float64,  # since p is 0 below about 1e-308
 }
 
 EVIDENCE: Schema = {
@@ -54,17 +63,39 @@ EVIDENCE: Schema = {
     "measure": pl.String,  # what `value` is: CLPP, log2(H4/H3), link score, severity, PolyPhen, bp, z
     "value": pl.Float64,
     "detail": pl.String,  # the QTL's study, the consequence term, the interval, the partner genes
+    "direction": pl.String,  # what more of the gene's product does to the trait: raises or lowers
 }
+
+GENES_OUT: Schema = {
+    "study": pl.String,
+    "gene_id": pl.String,
+    "gene": pl.String,
+    "n_signals": pl.Int64,
+    "best_score": pl.Float64,
+    "combined_score": pl.Float64,
+    "best_locus": pl.String,
+    "support": pl.String,
+    "effect": pl.String,  # raises, lowers or mixed
+    "tissue": pl.String,
+}
+"""With a reference that has them, tractability and clinical_stage follow."""
 
 
 @dataclass(frozen=True)
 class Findings:
-    """All that a report shows. The rows of `loci` are those of `sets.loci`, in order."""
+    """All that a report, a figure or an export shows. The rows of `loci` are those of `sets.loci`, in order."""
 
     scores: pl.LazyFrame
     loci: pl.LazyFrame
     explanations: pl.LazyFrame
     evidence: pl.LazyFrame
+    targets: pl.LazyFrame
+    """genes.tsv."""
     sets: Sets
     genes: pl.DataFrame
+    """GENES, for those in `scores` and `evidence`."""
+    exons: pl.DataFrame
+    """Their EXONS."""
+    points: pl.DataFrame | None
+    """The statistics around each locus, if the input had them: study, locus, pos, neglogp and r2."""
     run: Mapping[str, Any]

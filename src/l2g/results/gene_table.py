@@ -1,0 +1,68 @@
+"""genes.tsv: the calls of a study, gathered by gene."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from l2g.genome.genes import Genes
+from l2g.results.independence import signal_numbers
+from l2g.results.support import BEST_TISSUE_FIRST, effect_in_words, support_in_words
+from l2g.tables import conform
+from l2g.tables.output_tables import GENES_OUT
+from l2g.tables.set_tables import Sets
+
+ROWS_AT_ONCE = 250_000
+_GENE = ["study", "gene_row"]
+
+
+def gene_table(
+    calls: pl.DataFrame, sets: Sets, genes: Genes, drug_targets: pl.DataFrame | None
+) -> Iterator[pl.DataFrame]:
+    """GENES_OUT in parts, at least one: by study, and best first. `calls` is sorted by set."""
+    # Studies go by number until the end, since a release's genes would take a gigabyte with their names.
+    study = sets.loci["study"].rank("dense")
+    rows = pl.concat(
+        _by_gene(part.with_columns(study=study.gather(part["set"]), set=pl.col("set") - first), own).with_columns(
+            pl.col("set") + first
+        )
+        for first, own, part in _whole_chromosomes(calls, sets)
+    )
+    rows = rows.sort("study", -pl.col("combined_score"), -pl.col("best_score"), "gene_row")
+    for part in rows.iter_slices(ROWS_AT_ONCE) if rows.height else [rows]:
+        names = sets.loci.select("study", best_locus="locus")[part["set"]]
+        gene_names = genes.table.select("gene_id", "gene")[part["gene_row"]]
+        named = conform(part.with_columns(*names, *gene_names, support_in_words(), effect_in_words()), GENES_OUT)
+        yield named if drug_targets is None else named.join(drug_targets, "gene_id", "left", maintain_order="left")
+
+
+def _whole_chromosomes(calls: pl.DataFrame, sets: Sets) -> Iterator[tuple[int, Sets, pl.DataFrame]]:
+    """The first set's number, the sets and the calls, for as many chromosomes as make about ROWS_AT_ONCE calls."""
+    ends = sets.loci["chrom"].rle().struct.field("len").cum_sum()
+    first = done = 0
+    for end, calls_end in zip(ends, calls["set"].search_sorted(ends), strict=True):
+        if calls_end - done >= ROWS_AT_ONCE or end == sets.loci.height:
+            yield first, sets.slice(first, end), calls[done:calls_end]
+            first, done = end, calls_end
+
+
+def _by_gene(calls: pl.DataFrame, sets: Sets) -> pl.DataFrame:
+    """A row for each study and gene, with the `set` at which it scores best.
+
+    A signal counts once, with its best score. The combined score is the chance that any of them acts through the gene.
+    """
+    repeated = calls.filter(pl.len().over(_GENE) > 1)["set"].unique().sort()
+    calls = calls.join(signal_numbers(sets, repeated), on="set", how="left")
+    calls = calls.sort(-pl.col("score"), "set").with_columns(counts=pl.struct(*_GENE, "signal").is_first_distinct())
+    genes = calls.group_by(_GENE).agg(
+        pl.col("set").first(),
+        pl.col("support", "effect").bitwise_or(),
+        best_score=pl.col("score").first(),
+        n_signals=pl.col("counts").sum(),
+        log_of_none=((-pl.col("score")).log1p() * pl.col("counts")).sum(),
+    )
+    # Rounding hides the order of the sum, but must not make a gene certain.
+    of_several = pl.max_horizontal((1 - pl.col("log_of_none").exp()).round(12).clip(0, 1 - 1e-12), "best_score")
+    combined = pl.when(pl.col("n_signals") > 1).then(of_several).otherwise("best_score")
+    tissues = calls.drop_nulls("tissue").sort(BEST_TISSUE_FIRST, descending=True, nulls_last=True)
+    tissues = tissues.unique(_GENE, keep="first").select(*_GENE, "tissue")
+    return genes.with_columns(combined_score=combined).drop("log_of_none").join(tissues, on=_GENE, how="left")

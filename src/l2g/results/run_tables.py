@@ -1,0 +1,112 @@
+"""The output tables: those of one shard, and how a run's are put together from them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from l2g.evidence.search import Search
+from l2g.genome.genes import Genes
+from l2g.io.spill import Spill
+from l2g.model.scorer import Model
+from l2g.results.evidence_rows import evidence_table, local_evidence, loci_reached, with_variants
+from l2g.results.gene_table import gene_table
+from l2g.results.locus_table import locus_table
+from l2g.results.ranking import PAIR, explained_genes, rank_genes, winners
+from l2g.results.support import find_calls
+from l2g.tables import conform
+from l2g.tables.output_tables import SCORES
+from l2g.tables.set_tables import Sets
+
+
+@dataclass(frozen=True)
+class ShardTables:
+    """`set` is a locus's number in the whole input."""
+
+    scores: pl.DataFrame
+    loci: pl.DataFrame
+    explanations: pl.DataFrame
+    explained: pl.DataFrame
+    """set, gene_row and rank, for the rows of `explanations`."""
+    evidence: pl.DataFrame
+    """What the loci's own variants show, by set, gene_row and rank."""
+    calls: pl.DataFrame
+    gene_rows: list[int]
+    """The genes that any of these names."""
+    reached: Counter[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class RunTables:
+    tables: dict[str, Spill]
+    """By the name of their file."""
+    gene_rows: list[int]
+    reached: Counter[tuple[str, str]]
+
+
+def shard_tables(
+    model: Model, matrix: pl.DataFrame, sets: Sets, search: Search, regional: pl.DataFrame, first: int
+) -> ShardTables:
+    """`regional` is the shard's QTL_PAIRS, and `first` the number of its first set in the whole input."""
+    scored = model.score(matrix)
+    ranked = rank_genes(matrix, scored.table, sets, search.genes)
+    explained = explained_genes(ranked)
+    terms = scored.explain(explained["row"].to_numpy())
+    items = local_evidence(explained, search, regional)
+    calls = find_calls(explained, terms, items)
+    local_scores = model.score_locally(matrix) if hasattr(model, "score_locally") else scored.table["score"]  # BRIDGE
+    local_winners = winners(matrix, pl.Series(local_scores))
+    evidence = with_variants(items, search.members)
+    evidence = evidence.join(ranked.select(*PAIR, "rank"), on=PAIR, how="left", maintain_order="left")
+    in_whole_input = pl.col("set") + first
+    return ShardTables(
+        scores=conform(ranked, SCORES),
+        loci=locus_table(sets.loci, ranked, calls, local_winners, search),
+        explanations=explained.select("study", "locus", "gene_id").hstack(terms),
+        explained=explained.select(in_whole_input, "gene_row", "rank"),
+        evidence=evidence.with_columns(in_whole_input),
+        calls=calls.with_columns(in_whole_input),
+        gene_rows=pl.concat([ranked["gene_row"], evidence["gene_row"]]).unique().to_list(),
+        reached=loci_reached(search, regional),
+    )
+
+
+def run_tables(
+    shards: Iterable[ShardTables],
+    sets: Sets,
+    genes: Genes,
+    *,
+    study_evidence: Callable[[pl.DataFrame], pl.DataFrame],
+    drug_targets: pl.DataFrame | None,
+    scratch: Path | None,
+) -> RunTables:
+    """`study_evidence` says what the trait and the study's other loci show of some pairs (set, gene_row)."""
+    tables = {name: Spill(scratch) for name in ("scores", "loci", "explanations", "evidence", "genes")}
+    explained, calls, gene_rows, reached = [], [], set(), Counter[tuple[str, str]]()
+    with Spill(scratch) as local:
+        for shard in shards:
+            tables["scores"].add(shard.scores)
+            tables["loci"].add(shard.loci)
+            tables["explanations"].add(shard.explanations)
+            local.add(shard.evidence)
+            explained.append(shard.explained)
+            calls.append(shard.calls)
+            gene_rows.update(shard.gene_rows)
+            reached += shard.reached
+        # Partner genes lie in other shards, and finding them costs a pass over each study, so it is done once.
+        of_studies = study_evidence(pl.concat(explained).select(PAIR)).sort("set", maintain_order=True)
+        for keys, evidence in zip(explained, local.parts(), strict=True):
+            own = _stretch(of_studies, keys).join(keys, on=PAIR, maintain_order="left")
+            tables["evidence"].add(evidence_table(pl.concat([evidence, own], how="diagonal_relaxed"), sets, genes))
+    for part in gene_table(pl.concat(calls), sets, genes, drug_targets):
+        tables["genes"].add(part)
+    return RunTables(tables, sorted(gene_rows), reached)
+
+
+def _stretch(rows: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
+    """The rows from the first set of `keys` to their last. Both are sorted by set."""
+    if keys.is_empty():
+        return rows.clear()
+    return rows[rows["set"].search_sorted(keys["set"][0], "left") : rows["set"].search_sorted(keys["set"][-1], "right")]
