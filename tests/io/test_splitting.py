@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from l2g.errors import InputError
 from l2g.io.ledger import Ledger
-from l2g.io.splitting import SEPARATORS, Splitter, split_line
+from l2g.io.splitting import SEPARATORS, Lines, split_line
 
 CELLS = st.sampled_from(["a", "x^2", "é", "1.5", "", 'say "so"', "one, two", "one two", "one\ntwo", "a;b|c"])
 
 
 def split(content, separator=",", ledger=None):
-    return Splitter("file", separator, 3).split(content.encode(), 5, [0, 1, 2], ledger or Ledger()).rows()
+    return Lines("file", separator, 3, [0, 1, 2], content.encode(), 5, content.count("\n")).split(ledger or Ledger()).rows()
 
 
 @given(

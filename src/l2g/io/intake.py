@@ -4,25 +4,31 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, TypeVar
 
 import polars as pl
 
 from l2g.errors import InputError
 from l2g.io import text
+from l2g.io.headers import Expectation, first_lines, has_row_names
 from l2g.io.layouts import Layout, normalise
 from l2g.io.ledger import Ledger, progress
-from l2g.io.splitting import SEPARATORS, Splitter, split_line
+from l2g.io.splitting import Lines, TextRows
 from l2g.io.spreadsheets import sheets_as_text
+from l2g.io.tasks import cores, run_tasks
 from l2g.options import TableInput
 
-HEADER_WITHIN = 100
-"""Lines searched for the header, not counting those that start with ##."""
-MAX_PREAMBLE = 200_000
 MAX_ROWS = 100_000_000
 """In a table that is held in memory whole."""
+_SAMPLE_BYTES = 1 << 20
+_MAX_THREADS = 4
+"""More would only wait for the one that decompresses."""
+Block = pl.DataFrame | Lines
+Done = TypeVar("Done")
 
 
 @dataclass
@@ -40,7 +46,8 @@ class Table:
     columns: dict[str, str]
     """Our name: their normalised name."""
     ledger: Ledger
-    _read: Callable[[Sequence[int]], Iterator[pl.DataFrame]]
+    blocks: Callable[[Sequence[int]], Iterator[Block]]
+    """Gives the columns at some places, which name them, and `line`."""
     preamble: list[str] = field(default_factory=list)
     """The lines above the header."""
     unit: str = "line"
@@ -58,22 +65,50 @@ class Table:
 
         `columns` (our name: their normalised name) replaces the layout's choice.
         """
+        return self.map(lambda _, batch: batch, columns)
+
+    def map(
+        self, function: Callable[["Table", pl.DataFrame], Done], columns: Mapping[str, str] | None = None
+    ) -> Iterator[Done]:
+        """`function(table, batch)` for each of the `batches`, in order, worked out on several threads.
+
+        The table that it is given has a ledger of its own, which is then added to this one's.
+        """
         columns = self.columns if columns is None else columns
         for theirs in columns.values():
             if self.header.count(theirs) > 1:
                 raise InputError(f"{self.name}: two columns are named {theirs!r}. Rename or remove one.")
         self.ledger.columns.update(columns.items())
-        index = {ours: self.header.index(theirs) for ours, theirs in columns.items()}
-        for batch in progress(self._read(sorted(set(index.values()))), f"{self.name}, blocks read"):
-            batch = batch.select("line", **{ours: pl.col(str(i)) for ours, i in index.items()})
-            if all(batch[ours].has_nulls() for ours in index):
-                empty = pl.all_horizontal(pl.col(*index).is_null())
-                batch = self.ledger.drop(self.name, batch, empty, "empty row")
-            if self.unit == "line" and not self.layout.pattern:
-                repeat = pl.all_horizontal(pl.col(ours) == self.titles[i] for ours, i in [*index.items()][:2])
-                batch = self.ledger.drop(self.name, batch, repeat, "repeated header")
-            if batch.height:
-                yield batch
+        places = {ours: self.header.index(theirs) for ours, theirs in columns.items()}
+
+        def work(_: None, block: Block) -> tuple[Ledger, list[Done]]:
+            own = replace(self, ledger=Ledger())
+            batch = own._named(block if isinstance(block, pl.DataFrame) else block.split(own.ledger), places)
+            return own.ledger, [function(own, batch)] if batch.height else []
+
+        blocks = progress(self.blocks(sorted(set(places.values()))), f"{self.name}, rows read", size=len)
+        for ledger, done in run_tasks(work, blocks, shared=None, threads=min(cores(), _MAX_THREADS)):
+            self.ledger.absorb(ledger)
+            yield from done
+
+    def _named(self, cells: pl.DataFrame, places: Mapping[str, int]) -> pl.DataFrame:
+        """A block under our names, without its empty rows and repeats of the header."""
+        batch = pl.DataFrame({"line": cells["line"]} | {ours: cells[str(place)] for ours, place in places.items()})
+        if all(batch[ours].has_nulls() for ours in places):
+            batch = self.ledger.drop(self.name, batch, pl.all_horizontal(pl.col(*places).is_null()), "empty row")
+        if self.unit != "row" and not self.layout.pattern:
+            titled = [pl.col(ours) == self.titles[place] for ours, place in places.items()]
+            batch = self.ledger.drop(self.name, batch, pl.all_horizontal(titled[:2]), "repeated header")
+        return batch
+
+    def sample(self) -> "Table":
+        """The table cut down to its first rows, some thousands of them. Reading it leaves no trace in the ledger."""
+        blocks = replace(self.blocks, size=_SAMPLE_BYTES) if isinstance(self.blocks, TextRows) else self.blocks
+        return replace(self, ledger=Ledger(), blocks=lambda wanted: itertools.islice(blocks(wanted), 1))
+
+    def peek(self, columns: Mapping[str, str] | None = None) -> pl.DataFrame | None:
+        """The rows of the `sample`, or None."""
+        return next(self.sample().batches(columns), None)
 
     def read(self, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
         """All batches as one frame. A table with no rows is refused."""
@@ -150,18 +185,18 @@ def open_table(
     `FILE.xlsx#NAME` picks a sheet.
     """
     chosen = {ours.lower(): normalise(theirs) for ours, theirs in (columns or {}).items()}
-    opener = _Opener(layouts, what, chosen, ledger)
+    expected = Expectation(layouts, what, chosen)
     if not is_path(source):
-        return opener.frames("data frame", None, [_to_polars(source).lazy()])
+        return _open_frames("data frame", None, [_to_polars(source).lazy()], expected, ledger)
     path, sheet = Path(source), None
     if not path.exists() and (parts := re.fullmatch(r"(.*\.xlsx)#(.+)", str(source), re.IGNORECASE)):
         path, sheet = Path(parts[1]), parts[2]
     if files := parquet_files(path):
         scans = [pl.scan_parquet(existing_file(file, ledger), glob=False) for file in files]
-        return opener.frames(str(path), path, scans)
+        return _open_frames(str(path), path, scans, expected, ledger)
     if _starts_with(existing_file(path, ledger), b"PK\x03\x04"):
-        return opener.spreadsheet(path, sheet)
-    return opener.text(str(path), path, lambda size: text.blocks(path, size))
+        return _open_spreadsheet(path, sheet, expected, ledger)
+    return _open_text(str(path), path, partial(text.blocks, path), expected, ledger)
 
 
 def with_layout(table: Table, layout: Layout, columns: Mapping[str, str]) -> Table:
@@ -188,121 +223,64 @@ def _to_polars(source: Any) -> pl.DataFrame:
     return pl.DataFrame(source)
 
 
-@dataclass
-class _Opener:
-    layouts: Sequence[Layout]
-    what: str
-    chosen: dict[str, str]
-    ledger: Ledger
+@contextmanager
+def _parquet_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        problem = str(error).splitlines()[0]
+        raise InputError(f"{name}: damaged Parquet ({problem}). Download or write it again.") from error
 
-    def recognise(self, titles: Sequence[str]) -> tuple[Layout, dict[str, str]] | None:
-        header = [normalise(title) for title in titles]
-        for layout in self.layouts:
-            if not layout.pattern and (found := layout.match(header, self.chosen)):
-                return layout, found
-        return None
 
-    def unknown(self, name: str, titles: Sequence[str]) -> NoReturn:
-        raise InputError(
-            f"{name}: no known layout has the columns {', '.join(titles)[:300]!r}. Expected {self.what}. "
-            "Rename the columns, or name them with --column ours=theirs."
-        )
-
-    def frames(self, name: str, path: Path | None, scans: list[pl.LazyFrame]) -> Table:
-        def guarded(action: Callable[[], Any]) -> Any:
-            try:
-                return action()
-            except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-                problem = str(error).splitlines()[0]
-                raise InputError(f"{name}: damaged Parquet ({problem}). Download or write it again.") from error
-
-        def read(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
-            row = 1
-            for scan in scans:
-                batches = scan.select(**{str(i): pl.nth(i) for i in wanted})
-                if guarded(scan.collect_schema).names() != titles:
+def _open_frames(
+    name: str, path: Path | None, scans: list[pl.LazyFrame], expected: Expectation, ledger: Ledger
+) -> Table:
+    def blocks(wanted: Sequence[int]) -> Iterator[Block]:
+        row = 1
+        for scan in scans:
+            with _parquet_errors(name):
+                if scan.collect_schema().names() != titles:
                     raise InputError(f"{name}: its Parquet files have different columns. Give them one by one.")
-                stream = batches.collect_batches(chunk_size=500_000)
-                while (batch := guarded(lambda stream=stream: next(stream, None))) is not None:  # type: ignore[misc]
+                for batch in scan.select(**{str(i): pl.nth(i) for i in wanted}).collect_batches(chunk_size=500_000):
                     yield batch.with_columns(line=pl.int_range(row, row + batch.height))
                     row += batch.height
 
-        titles = guarded(scans[0].collect_schema).names()
-        layout, found = self.recognise(titles) or self.unknown(name, titles)
-        header = [normalise(title) for title in titles]
-        return Table(name, path, layout, header, titles, found, self.ledger, read, unit="row")
-
-    def spreadsheet(self, path: Path, sheet: str | None) -> Table:
-        tables, errors = {}, []
-        for name, content in sheets_as_text(path, sheet).items():
-            try:
-                tables[name] = self.text(f"{path}#{name}", path, lambda _, content=content: iter([content]))  # type: ignore[misc]
-            except InputError as error:
-                errors.append(error)
-        if len(tables) > 1:
-            raise InputError(
-                f"{path}: the sheets {', '.join(tables)} could each be meant. "
-                f"Name one, as in '{path}#{next(iter(tables))}'."
-            )
-        if not tables:
-            raise errors[0] if errors else InputError(f"{path}: it has no sheets.")
-        return next(iter(tables.values()))
-
-    def text(self, name: str, path: Path, blocks: Callable[[int], Iterator[bytes]]) -> Table:
-        head = _head(name, blocks)
-        at, separator, titles, layout, found = self.find_header(name, head)
-        skip = at if layout.pattern else at + 1
-        body = [split_line(line, separator) for line in head[skip:] if line.strip()]
-        if body and all(len(row) == len(titles) + 1 and row[-1].strip() for row in body) and head[at][0] == '"':
-            titles = ["", *titles]  # R writes row names with no title
-
-        def read(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
-            line = 1
-            if layout.pattern:  # with no header, a faulty first row looks like a title
-                self.ledger.count(name, "above the table", sum(title[:1] not in "#" for title in head[:at]))
-            for block in blocks(text.BLOCK):
-                if line <= skip:
-                    pieces = block.split(b"\n", skip - line + 1)
-                    line, block = line + len(pieces) - 1, pieces[-1]
-                if block and line > skip:
-                    yield Splitter(name, separator, len(titles)).split(block, line, list(wanted), self.ledger)
-                    line += block.count(b"\n")
-
-        header = [normalise(title) for title in titles]
-        return Table(name, path, layout, header, titles, found, self.ledger, read, head[:at])
-
-    def find_header(self, name: str, head: list[str]) -> tuple[int, str, list[str], Layout, dict[str, str]]:
-        """The line that names the most columns, since a title above it may use one or two of their words."""
-        best, widest = None, [""]
-        for at, line in enumerate(head):
-            if line.startswith("##") or (best and at > best[0] + 10):
-                continue
-            for separator in SEPARATORS:
-                titles = split_line(line, separator)
-                if separator != " " and sum(map(bool, titles)) > len(widest):
-                    widest = titles
-                hit = self.recognise(titles)
-                if hit and (not best or len(hit[1]) > len(best[4])):
-                    best = at, separator, titles, *hit
-                if hit and separator == "\t" and len(titles) > 1:
-                    break  # split at spaces, its titles' words could pass for columns
-                for layout in () if best or any("\t" in title for title in titles) else self.layouts:
-                    if layout.pattern and re.fullmatch(layout.pattern, "\t".join(titles), re.IGNORECASE):
-                        numbers = [str(i + 1) for i in range(len(titles))]
-                        return at, separator, numbers, layout, layout.match(numbers, self.chosen) or {}
-        if not best:
-            self.unknown(name, widest if len(widest) > 1 else next(filter(str.strip, head)).split())
-        return best
+    with _parquet_errors(name):
+        titles = scans[0].collect_schema().names()
+    found = expected.recognise(titles) or expected.refuse(name, titles)
+    header = [normalise(title) for title in titles]
+    return Table(name, path, found.layout, header, titles, found.columns, ledger, blocks, unit="row")
 
 
-def _head(name: str, blocks: Callable[[int], Iterator[bytes]]) -> list[str]:
-    head: list[str] = []
-    lines = itertools.chain.from_iterable(block.removesuffix(b"\n").split(b"\n") for block in blocks(1 << 16))
-    plain = 0
-    for number, line in enumerate(itertools.islice(lines, MAX_PREAMBLE), start=1):
-        head.append(text.decode(name, line, number).rstrip("\r"))
-        if (plain := plain + (not line.startswith(b"##"))) == HEADER_WITHIN:
-            break
-    if not any(map(str.strip, head)):
-        raise InputError(f"{name}: the file is empty. Check the step that wrote it.")
-    return head
+def _open_spreadsheet(path: Path, sheet: str | None, expected: Expectation, ledger: Ledger) -> Table:
+    tables, errors = {}, []
+    for name, content in sheets_as_text(path, sheet).items():
+        try:
+            tables[name] = _open_text(f"{path}#{name}", path, partial(_whole, content), expected, ledger)
+        except InputError as error:
+            errors.append(error)
+    if len(tables) > 1:
+        raise InputError(
+            f"{path}: the sheets {', '.join(tables)} could each be meant. "
+            f"Name one, as in '{path}#{next(iter(tables))}'."
+        )
+    if not tables:
+        raise errors[0] if errors else InputError(f"{path}: it has no sheets.")
+    return next(iter(tables.values()))
+
+
+def _whole(content: bytes, _size: int) -> Iterator[bytes]:
+    yield content
+
+
+def _open_text(
+    name: str, path: Path, read: Callable[[int], Iterator[bytes]], expected: Expectation, ledger: Ledger
+) -> Table:
+    head = first_lines(name, read(1 << 16))
+    found = expected.find_header(name, head)
+    preamble, headless = head[: found.index], bool(found.layout.pattern)
+    titles = ["", *found.titles] if not headless and has_row_names(head, found) else found.titles
+    # With no header, a faulty first row looks like a title.
+    passed_over = sum(line[:1] not in "#" for line in preamble) if headless else 0
+    rows = TextRows(name, read, found.separator, len(titles), found.index + (not headless), passed_over, text.BLOCK)
+    return Table(name, path, found.layout, list(map(normalise, titles)), titles, found.columns, ledger, rows, preamble)

@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +13,8 @@ import polars as pl
 
 log = logging.getLogger("l2g")
 T = TypeVar("T")
+_FIRST_PAUSE, _PAUSE_IN_LOGS = 2.0, 10.0
+"""Seconds."""
 
 
 @dataclass
@@ -34,15 +36,16 @@ class Ledger:
             self.dropped[name][reason] += int(rows)
 
     def absorb(self, other: "Ledger") -> None:
-        """Add the counts of a ledger that another thread kept."""
+        """Add the counts and notes of a ledger that another thread kept."""
+        self.notes += [note for note in other.notes if note not in self.notes]
         for name, reasons in other.dropped.items():
             self.dropped[name].update(reasons)
 
     def drop(self, name: str, frame: pl.DataFrame, where: pl.Expr | pl.Series, reason: str) -> pl.DataFrame:
         """The frame without the rows for which `where` is true, which are counted."""
-        kept = frame.filter(~where.fill_null(False))
-        self.count(name, reason, frame.height - kept.height)
-        return kept
+        dropped = (where if isinstance(where, pl.Series) else frame.with_columns(_=where)["_"]).fill_null(False)
+        self.count(name, reason, rows := int(dropped.sum()))
+        return frame.filter(~dropped) if rows else frame
 
     def tell_dropped(self) -> None:
         for line in self.summary():
@@ -55,14 +58,18 @@ class Ledger:
         ]
 
 
-def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
-    """Pass the items through. Once the work has lasted a few seconds, log how far it is."""
-    pause = 2.0 if sys.stderr.isatty() else 10.0
-    started = told = time.monotonic()
-    for done, item in enumerate(items, start=1):
+def progress(
+    items: Iterable[T], what: str, total: int | None = None, *, size: Callable[[T], int] = lambda _: 1
+) -> Iterator[T]:
+    """Pass the items through. Once the work has lasted a few seconds, log how far it is: the sum of their `size`."""
+    pause = _FIRST_PAUSE if sys.stderr.isatty() else _PAUSE_IN_LOGS
+    started = time.monotonic()
+    due, done = started + _FIRST_PAUSE, 0
+    for item in items:
+        done += size(item)
         yield item
         now = time.monotonic()
-        if now - told > pause and done != total:
-            told = now
+        if now > due and done != total:
+            due = now + pause
             left = f" of {total:,}, about {(now - started) * (total - done) / done:.0f} s left" if total else ""
             log.info(f"{what}: {done:,}{left}")

@@ -5,6 +5,7 @@ Polars splits what is left. Polars alone would pass a cut-off row, and could not
 """
 
 import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,24 +35,68 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Splitter:
+class TextRows:
+    """The rows of a text table."""
+
     name: str
+    read: Callable[[int], Iterator[bytes]]
+    """Gives the text in blocks of whole lines, of about a given size."""
     separator: str
     width: int
     """The number of cells in the header."""
+    skip: int
+    """Lines above the first row."""
+    passed_over: int
+    """Those of them that count as dropped rows."""
+    size: int
 
-    def split(self, block: bytes, first_line: int, wanted: list[int], ledger: Ledger) -> pl.DataFrame:
-        """The wanted cells of whole lines, named by their index, with a `line` column."""
+    def __call__(self, wanted: Sequence[int]) -> Iterator["Lines"]:
+        line, passed_over = 1, self.passed_over
+        for block in self.read(self.size):
+            if line <= self.skip:
+                pieces = block.split(b"\n", self.skip - line + 1)
+                line, block = line + len(pieces) - 1, pieces[-1]
+            if block and line > self.skip:
+                count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                yield Lines(self.name, self.separator, self.width, list(wanted), block, line, count, passed_over)
+                line, passed_over = line + count, 0
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A block of TextRows, which any thread may split."""
+
+    name: str
+    separator: str
+    width: int
+    wanted: list[int]
+    content: bytes
+    first_line: int
+    count: int
+    passed_over: int = 0
+
+    def __len__(self) -> int:
+        return self.count
+
+    def split(self, ledger: Ledger) -> pl.DataFrame:
+        """The wanted cells, named by their index, with a `line` column."""
+        if self.count > MAX_SHORT_LINES:
+            raise InputError(
+                f"{self.name}, from line {self.first_line}: more than the limit of {MAX_SHORT_LINES:,} empty or "
+                "nearly empty lines together. Check that it is the right file."
+            )
+        ledger.count(self.name, "above the table", self.passed_over)
+        block = self.content
         if not block.isascii():
-            decode(self.name, block, first_line)
+            decode(self.name, block, self.first_line)
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").removesuffix(b"\r")
         complete = block.endswith(b"\n")
         block = block if complete else block + b"\n"
         if quoted := b'"' in block:
-            block = self._without_quotes(block, first_line)
-        block, widths = self._measured(block, first_line, quoted)
-        lines = first_line + np.arange(len(widths))
+            block = self._without_quotes(block)
+        block, widths = self._measured(block, quoted)
+        lines = self.first_line + np.arange(len(widths))
         if quoted and _INNER_BREAK.encode() in block:
             breaks = _counts(block, _INNER_BREAK)
             lines += np.cumsum(breaks) - breaks
@@ -64,7 +109,7 @@ class Splitter:
             separator=self.separator,
             quote_char=None,
             schema=dict.fromkeys(map(str, range(self.width)), pl.String),
-            columns=wanted,
+            columns=self.wanted,
             raise_if_empty=False,
         )
         meanings = {_INNER_SEPARATOR: self.separator, _INNER_BREAK: "\n", _EMPTY: ""}
@@ -72,24 +117,19 @@ class Splitter:
             cells = cells.select(pl.all().str.replace_many(meanings).replace("", None))
         return cells.with_columns(line=lines)
 
-    def _without_quotes(self, block: bytes, first_line: int) -> bytes:
+    def _without_quotes(self, block: bytes) -> bytes:
         text, stray = _unquoted(block.decode(), self.separator, self.width)
         # Most tools write tab-separated text with no quoting, so there a quotation mark may be just a character.
         if stray is not None and self.separator != "\t":
             raise InputError(
-                f"{self.name}, line {first_line + stray}: a quotation mark is not closed, or a line break is out "
+                f"{self.name}, line {self.first_line + stray}: a quotation mark is not closed, or a line break is out "
                 "of place. Correct it, or save the table with tabs."
             )
         return text.encode()
 
-    def _measured(self, block: bytes, first_line: int, quoted: bool) -> tuple[bytes, np.ndarray]:
+    def _measured(self, block: bytes, quoted: bool) -> tuple[bytes, np.ndarray]:
         """The block without any spaces that align its columns, and the number of cells in each line."""
         widths = _counts(block, self.separator) + 1
-        if len(widths) > MAX_SHORT_LINES:
-            raise InputError(
-                f"{self.name}, from line {first_line}: more than the limit of {MAX_SHORT_LINES:,} empty or nearly "
-                "empty lines together. Check that it is the right file."
-            )
         # R quotes its text and aligns nothing, so there two spaces enclose an empty cell.
         aligned = not quoted and (b"  " in block[:_PROBE] or b" \n" in block[:_PROBE])
         if self.separator == " " and (aligned or (widths != self.width).any()):
