@@ -15,7 +15,11 @@ CELLS = st.sampled_from(["a", "x^2", "é", "1.5", "", 'say "so"', "one, two", "o
 
 
 def split(content, separator=",", ledger=None):
-    return Lines("file", separator, 3, [0, 1, 2], content.encode(), 5, content.count("\n")).split(ledger or Ledger()).rows()
+    return (
+        Lines("file", separator, 3, [0, 1, 2], content.encode(), 5, content.count("\n"))
+        .split(ledger or Ledger())
+        .rows()
+    )
 
 
 @given(

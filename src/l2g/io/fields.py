@@ -5,6 +5,7 @@ back as null, for the reader to drop and count; a value that is wrong is refused
 """
 
 import re
+from collections.abc import Callable
 
 import polars as pl
 
@@ -25,6 +26,9 @@ _CHROMOSOME_CODES = {name: name for name in CHROMOSOMES} | {
     "PAR1": "X",
     "PAR2": "X",
 }
+_USUAL_SPELLINGS = pl.Enum([prefix + code for prefix in ("", "chr") for code in _CHROMOSOME_CODES])
+_PLAIN_ID_STARTS = [prefix + name for prefix in ("", "chr") for name in (*CHROMOSOMES, "23")]
+_RAISED_MINUS = "\u207b"
 _MITOCHONDRION = 16_571
 _CONTIG = r"^(0|UN.*|.*_(ALT|RANDOM|FIX|HAP\d|PATCH)|(GL|KI|KN|KQ|KV|KZ|JH|ML)\d+.*|_?(HS|HG).*)$"
 _VARIANT_ID = (
@@ -37,58 +41,64 @@ def text(frame: pl.DataFrame, column: str) -> pl.Series:
     """Trimmed text, null when empty or when the frame has no such column."""
     if column not in frame.columns:
         return pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias(column)
-    values = frame[column]
-    if values.dtype.is_nested():
-        raise InputError(f"The column for {column} holds lists or records. Give one plain value a row.")
-    if values.dtype.is_float():
-        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return values.cast(pl.String).str.replace_all("\xa0", " ", literal=True).str.strip_chars().replace("", None)
+    return _trimmed(frame[column])
 
 
 def present(frame: pl.DataFrame, column: str) -> pl.Series:
     """As `text`, with the usual spellings of a missing value null too."""
-    values = text(frame, column)
-    return values.set(values.str.to_uppercase().is_in(MISSING).fill_null(False), None)
+    return _without_missing(text(frame, column))
 
 
 def label(frame: pl.DataFrame, column: str) -> pl.Series:
     """As `text`, with one spelling for those that differ only in case, Unicode form or a final full stop."""
-    values = text(frame, column)
-    spellings = values.drop_nulls().unique().to_frame("spelling")
-    key = pl.col("spelling").str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
-    chosen = spellings.select(pl.col("spelling").max().over(key)).to_series()
-    return values.replace(spellings["spelling"], chosen)
+    key = pl.first().str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+    return by_spelling(frame, column, lambda names: names.to_frame().select(pl.first().max().over(key)).to_series())
 
 
-def number(table: Table, frame: pl.DataFrame, column: str) -> pl.Series:
-    """Floats. NaN is null; infinity is kept for the reader to judge."""
-    if column not in frame.columns:
-        return pl.repeat(None, frame.height, dtype=pl.Float64, eager=True).alias(column)
-    raw = frame[column] if frame[column].dtype.is_numeric() else _strings(frame, column)
+def by_spelling(
+    frame: pl.DataFrame, column: str, clean: Callable[[pl.Series], pl.Series] = lambda spellings: spellings
+) -> pl.Series:
+    """`clean(text(frame, column))`, much faster for a column of few values, since each is cleaned once."""
+    raw = _strings(frame, column)
+    spellings = raw.unique().drop_nulls()
+    values = clean(_trimmed(spellings))
+    if values.equals(spellings, check_dtypes=True):
+        return raw
+    return raw.replace_strict(spellings, values, default=None, return_dtype=values.dtype)
+
+
+def number(table: Table, frame: pl.DataFrame, column: str, *, strict: bool = True) -> pl.Series:
+    """Floats. NaN is null; infinity is kept for the reader to judge. Unless `strict`, what is no number is null."""
+    raw = frame[column] if column in frame.columns and frame[column].dtype.is_numeric() else _strings(frame, column)
     values = raw.cast(pl.Float64, strict=False)
     if values.null_count() > raw.null_count() and (failed := values.is_null() & ~raw.is_in(MISSING)).any():
         failed = failed.fill_null(False)
         odd = frame.select("line", column).filter(failed)
         cleaned = _plain_number(present(odd, column))
         repaired = cleaned.cast(pl.Float64, strict=False)
-        table.refuse(odd, repaired.is_null() & cleaned.is_not_null(), column, "is not a number. Correct it.")
         commas = odd[column].cast(pl.String).str.contains(r"^\s*[1-9]\d{0,2},\d{3}\s*$")
-        if commas.any() and raw.str.contains(".", literal=True).any():
-            table.refuse(odd, commas, column, "may have a decimal comma or a thousands mark. Remove the comma.")
-        values = values.scatter(failed.arg_true(), repaired)
+        unclear = commas & bool(commas.any() and raw.str.contains(".", literal=True).any())
+        if strict:
+            table.refuse(odd, repaired.is_null() & cleaned.is_not_null(), column, "is not a number. Correct it.")
+            table.refuse(odd, unclear, column, "may have a decimal comma or a thousands mark. Remove the comma.")
+        values = values.scatter(failed.arg_true(), repaired.set(unclear, None))
     return values.fill_nan(None)
 
 
-def neglogp(table: Table, frame: pl.DataFrame, column: str = "p") -> pl.Series:
-    """-log10 of a p-value column, exact where p is too small for a float. p = 0 gives infinity."""
-    p = number(table, frame, column)
-    table.refuse(
-        frame,
-        (p < 0) | (p > 1),
-        column,
-        "is not a p-value. If the column holds -log10 p, add --column neglogp=NAME.",
-    )
-    values = -p.log10() + 0.0
+def neglogp(table: Table, frame: pl.DataFrame, column: str = "p", *, strict: bool = True) -> pl.Series:
+    """-log10 of a p-value column, exact where p is too small for a float. p = 0 gives infinity.
+
+    Unless `strict`, a bound such as <1e-300 stands for itself, and what is no p-value is null.
+    """
+    if not strict:
+        frame = frame.with_columns(text(frame, column).str.strip_chars_start("<\u2264 "))
+    p = number(table, frame, column, strict=strict)
+    if (outside := (p < 0) | (p > 1)).any():
+        if strict:
+            problem = "is not a p-value. If the column holds -log10 p, add --column neglogp=NAME."
+            table.refuse(frame, outside, column, problem)
+        p = p.set(outside.fill_null(False), None)
+    values = 0.0 - p.log10()
     tiny = (p < 1e-300).fill_null(False)
     if tiny.any() and frame[column].dtype == pl.String:
         parts = _plain_number(frame[column].filter(tiny)).str.extract_groups(r"^(.*)[eE](.*)$").struct
@@ -97,9 +107,11 @@ def neglogp(table: Table, frame: pl.DataFrame, column: str = "p") -> pl.Series:
     return values.alias("neglogp")
 
 
-def significance(table: Table, frame: pl.DataFrame) -> pl.Series:
+def significance(table: Table, frame: pl.DataFrame, *, strict: bool = True) -> pl.Series:
     """-log10 p from the column `neglogp`, or else `p`."""
-    return number(table, frame, "neglogp") if "neglogp" in frame.columns else neglogp(table, frame)
+    if "neglogp" in frame.columns:
+        return number(table, frame, "neglogp", strict=strict)
+    return neglogp(table, frame, strict=strict)
 
 
 def whole_number(table: Table, frame: pl.DataFrame, column: str, *, rare_exponents: bool = False) -> pl.Series:
@@ -137,27 +149,36 @@ def position(table: Table, frame: pl.DataFrame, column: str = "pos", *, rare_exp
 def chromosome(table: Table, frame: pl.DataFrame, column: str = "chrom") -> pl.Series:
     """Chromosomes of type CHROM. Unplaced and alternative contigs are null."""
     raw = _strings(frame, column)
+    usual = raw.cast(_USUAL_SPELLINGS, strict=False)
+    if usual.null_count() == raw.null_count():
+        return pl.Series(column, 2 * [*_CHROMOSOME_CODES.values()], CHROM).gather(usual.to_physical())
     names = raw.unique().drop_nulls()
-    codes = present(names.to_frame(), column).str.to_uppercase().str.replace(r"^(CHR)?0*(.+?)([.,]0+)?$", "$2")
-    known = codes.replace_strict(_CHROMOSOME_CODES, default=None, return_dtype=CHROM)
-    wrong = names.filter(known.is_null() & ~codes.str.contains(_CONTIG))
-    if len(wrong):
-        table.refuse(frame, raw.is_in(wrong.implode()), column, "is not a human chromosome. Use 1-22, X, Y or MT.")
+    known = chromosome_names(names)
+    wrong = names.filter(known.is_null() & ~_chromosome_code(names).str.contains(_CONTIG))
+    table.refuse(frame, raw.is_in(wrong.implode()), column, "is not a human chromosome. Use 1-22, X, Y or MT.")
     return raw.replace_strict(names, known, default=None, return_dtype=CHROM)
+
+
+def chromosome_names(spellings: pl.Series) -> pl.Series:
+    """The CHROM of each spelling, or null."""
+    return _chromosome_code(spellings).replace_strict(_CHROMOSOME_CODES, default=None, return_dtype=CHROM)
+
+
+def _chromosome_code(spellings: pl.Series) -> pl.Series:
+    return _without_missing(_trimmed(spellings)).str.to_uppercase().str.replace(r"^(CHR)?0*(.+?)([.,]0+)?$", "$2")
 
 
 def allele(frame: pl.DataFrame, column: str) -> pl.Series:
     """Upper-case bases or a symbol such as <DEL>. Anything else (I, D, -, !, *) is unknown, so null."""
     if column not in frame.columns or frame[column].null_count() == frame.height:
         return pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias(column)
-    raw = _strings(frame, column)
-    spellings = raw.unique().drop_nulls()
+    return by_spelling(frame, column, _bases)
+
+
+def _bases(spellings: pl.Series) -> pl.Series:
     # R reads a column of T as logical and writes it back as TRUE.
-    values = text(spellings.to_frame(), column).str.to_uppercase().replace("TRUE", "T")
-    values = values.set(~values.str.contains(r"^([ACGTN]+|<.+>)$").fill_null(True), None)
-    return (
-        raw if values.equals(spellings) else raw.replace_strict(spellings, values, default=None, return_dtype=pl.String)
-    )
+    values = spellings.str.to_uppercase().replace("TRUE", "T")
+    return values.set(~values.str.contains(r"^([ACGTN]+|<.+>)$").fill_null(True), None)
 
 
 def factor_columns(table: Table) -> list[str]:
@@ -170,6 +191,19 @@ def parse_variant_ids(ids: pl.Series) -> pl.DataFrame:
     return ids.str.extract_groups(_VARIANT_ID).struct.unnest()
 
 
+def _positions_in_ids(frame: pl.DataFrame, column: str) -> pl.DataFrame:
+    """The chrom and pos of `parse_variant_ids`. A plain split finds most, at a fifth of the cost."""
+    ids = _strings(frame, column)
+    mark = ":" if ":" in (ids.first(ignore_nulls=True) or "") else "_"  # type: ignore[operator]
+    chrom, pos = ids.str.split_exact(mark, 1).struct.unnest()
+    digits = pos.cast(pl.UInt32, strict=False)
+    failed = digits.is_null() | ~chrom.is_in(_PLAIN_ID_STARTS).fill_null(False)
+    if not failed.any():
+        return pl.DataFrame({"chrom": chrom, "pos": digits})
+    rest, rows = parse_variant_ids(_trimmed(ids.filter(failed))), failed.arg_true()
+    return pl.DataFrame({"chrom": chrom.scatter(rows, rest["chrom"]), "pos": pos.scatter(rows, rest["pos"])})
+
+
 def locate(table: Table, frame: pl.DataFrame, *, rare_exponents: bool = False) -> pl.DataFrame:
     """The frame with typed chrom, pos, ref and alt, from their own columns or else from the variant's id.
 
@@ -180,25 +214,25 @@ def locate(table: Table, frame: pl.DataFrame, *, rare_exponents: bool = False) -
     absent = [name for name in names if name not in frame.columns or (not placed and name in names[:2])]
     ids = [name for name in ("variant", "rsid", "pos") if name in frame.columns] if absent else []
     for name in ids:
-        parts = parse_variant_ids(text(frame, name))
+        alleles = "ref" in absent or "alt" in absent
+        parts = parse_variant_ids(text(frame, name)) if alleles else _positions_in_ids(frame, name)
         if parts["pos"].null_count() < frame.height:
-            if not placed:
-                spelled = text(frame, name).str.contains(r"(?i)^(chr)?(\d+|[XY])[:_]") & parts["pos"].is_null()
-                table.refuse(frame, spelled, name, "is not a variant id. Write it as chrom:pos:ref:alt.")
+            if not placed and parts["pos"].has_nulls():
+                unread = frame.filter(parts["pos"].is_null())
+                spelled = text(unread, name).str.contains(r"(?i)^(chr)?(\d+|[XY])[:_]")
+                table.refuse(unread, spelled, name, "is not a variant id. Write it as chrom:pos:ref:alt.")
             frame = frame.with_columns(parts.select(absent))
             placed = True
             break
     if not placed:
         frame = frame.with_columns(chrom=pl.lit(None, pl.String), pos=pl.lit(None, pl.Int64))
-    frame = frame.with_columns(
-        chromosome(table, frame),
-        position(table, frame, rare_exponents=rare_exponents),
-        allele(frame, "ref"),
-        allele(frame, "alt"),
-    )
-    usable = pl.col("chrom").is_not_null() & (pl.col("pos") > 0)
+    chrom, pos = chromosome(table, frame), position(table, frame, rare_exponents=rare_exponents)
+    frame = frame.with_columns(chrom, pos, allele(frame, "ref"), allele(frame, "alt"))
+    usable = (chrom.is_not_null() & (pos > 0)).fill_null(False)
     # 25 is MT in GWAS-SSF, but the pseudoautosomal part of X in PLINK. Only X is that long.
-    on_x = (pl.col("chrom") == "MT") & (pl.col("pos") > _MITOCHONDRION)
+    on_x = (chrom == "MT") & (pos > _MITOCHONDRION)
+    if usable.all() and not on_x.any():
+        return frame
     return frame.with_columns(
         chrom=pl.when(usable & on_x).then(pl.lit("X", CHROM)).when(usable).then("chrom"),
         pos=pl.when(usable).then("pos"),
@@ -217,14 +251,31 @@ def need_positions(table: Table, found: int, frame: pl.DataFrame | None = None) 
 
 
 def _strings(frame: pl.DataFrame, column: str) -> pl.Series:
-    return frame[column] if frame[column].dtype == pl.String else text(frame, column)
+    return frame[column] if column in frame.columns and frame[column].dtype == pl.String else text(frame, column)
+
+
+def _trimmed(values: pl.Series) -> pl.Series:
+    if values.dtype.is_nested():
+        raise InputError(f"The column for {values.name} holds lists or records. Give one plain value a row.")
+    if values.dtype.is_float():
+        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return values.cast(pl.String).str.replace_all("\xa0", " ", literal=True).str.strip_chars().replace("", None)
+
+
+def _without_missing(values: pl.Series) -> pl.Series:
+    return values.set(values.str.to_uppercase().is_in(MISSING).fill_null(False), None)
 
 
 def _plain_number(values: pl.Series) -> pl.Series:
     """Without padding, typeset minus signs, decimal commas and powers of ten written out."""
+    # Only after a raised minus sign: other raised digits mark footnotes.
+    raised = values.str.contains(_RAISED_MINUS, literal=True).fill_null(False)
     return (
-        values.str.strip_chars()
-        .str.replace_all("[\u2212\u2013]", "-")
-        .str.replace(r"\s*[x\u00d7*]\s*10\^?-", "e-")
+        values.str.normalize("NFKC")
+        .zip_with(raised, values)
+        .str.strip_chars()
+        .str.replace_all("[\u2010-\u2014\u2212]", "-")
+        .str.replace(r"^10\^", "1x10^")
+        .str.replace(r"\s*([xX\u00d7\u00b7*]\s*10\s*\^?|[eE])\s*-\s*", "e-")
         .str.replace(r"^([+-]?\d*),(\d+([eE].*)?)$", "$1.$2")
     )

@@ -123,6 +123,8 @@ class Table:
 
     def refuse(self, frame: pl.DataFrame, bad: pl.Series | pl.Expr, column: str, problem: str) -> None:
         """If any row is `bad`, raise an error that shows the first one's value followed by `problem`."""
+        if isinstance(bad, pl.Series) and not bad.any():
+            return
         rows = frame.filter(bad.fill_null(False))
         if rows.height:
             theirs = self.columns.get(column, column)
