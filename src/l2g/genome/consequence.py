@@ -1,8 +1,11 @@
 """How severely a variant may change a gene: by Sequence Ontology term, or by position alone."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
+from l2g.genome.codons import codon_position, outcome_shares, substitution_kind, with_frames
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import points_within
 from l2g.tables import SPAN
@@ -35,18 +38,22 @@ TERMS = (
 SEVERITY = {term: severity for term, _, severity in TERMS}
 # Without the sequence a coding substitution may be missense or synonymous, so it lies between the two.
 _BY_POSITION = SEVERITY | {"coding_substitution": 0.5, "inframe_indel": 0.66, "within_transcript": 0.1}
+_LIKELY = 0.75
+"""A coding substitution is called likely missense or likely synonymous when this share of its kind are."""
 _REACH = 17
 """The polypyrimidine tract starts this many bases before an exon."""
 
 
 def by_position(variants: pl.DataFrame, genes: Genes) -> pl.DataFrame:
-    """variant_row, gene_row, severity and term, for the variants inside protein-coding transcripts.
+    """variant_row, gene_row, severity, refined_severity and term, for variants inside protein-coding transcripts.
 
+    `severity` has one value for every coding substitution, as models of format 1 expect. `refined_severity` has the
+    mean severity of the substitutions of its kind at its place in the codon, and is otherwise the same.
     An indel is placed at the base after its anchor, so that the order of its alleles does not matter.
     """
     change = pl.col("ref").str.len_bytes().cast(pl.Int64) - pl.col("alt").str.len_bytes()
     symbolic = pl.col("ref").str.starts_with("<") | pl.col("alt").str.starts_with("<")
-    variants = variants.select("variant_row", "site", change=pl.when(~symbolic).then(change).fill_null(0))
+    variants = variants.select("variant_row", "site", "ref", "alt", change=pl.when(~symbolic).then(change).fill_null(0))
     variants = variants.with_columns(pl.col("site") + (pl.col("change") != 0)).sort("site")
     sites = variants["site"].to_numpy()
     coding = np.flatnonzero(genes.coding)
@@ -63,16 +70,44 @@ def by_position(variants: pl.DataFrame, genes: Genes) -> pl.DataFrame:
     origin = genes.start[exons["gene_row"].to_numpy()] // SPAN * SPAN
     lows, highs = origin + exons["start"].to_numpy() - _REACH, origin + exons["end"].to_numpy() + _REACH
     exon, row = points_within(lows, highs, sites)
-    near = exons[exon].with_columns(variants[row]).select("variant_row", "gene_row", term=_term())
+    near = with_frames(exons)[exon].with_columns(variants[row]).with_columns(term=_term())
     near = near.with_columns(severity=pl.col("term").replace_strict(_BY_POSITION, return_dtype=pl.Float32))
-    near = near.sort("severity", "term").unique(["variant_row", "gene_row"], keep="last")
+    near = _refine(near.sort("severity", "term").unique(["variant_row", "gene_row"], keep="last"))
     plain = pl.when(pl.col("gene_row").is_in(exons["gene_row"].implode())).then(pl.lit("intron_variant"))
     return inside.join(near, on=["variant_row", "gene_row"], how="left").select(
         "variant_row",
         "gene_row",
         severity=pl.col("severity").fill_null(0.1),
+        refined_severity=pl.col("refined_severity").fill_null(0.1),
         term=pl.coalesce("term", plain, pl.lit("within_transcript")),
     )
+
+
+def _refine(near: pl.DataFrame) -> pl.DataFrame:
+    """Tell coding substitutions apart, where the reading frame is known."""
+    place = pl.when(pl.col("term") == "coding_substitution").then(codon_position(pl.col("site") % SPAN))
+    near = near.with_columns(place=place, kind=substitution_kind())
+    near = near.join(_substitutions(), on=["place", "kind"], how="left")
+    return near.select(
+        "variant_row",
+        "gene_row",
+        "severity",
+        refined_severity=pl.coalesce("expected", "severity"),
+        term=pl.coalesce("likely", "term"),
+    )
+
+
+@cache
+def _substitutions() -> pl.DataFrame:
+    """For each place in a codon and kind of substitution, the mean severity and a term if one outcome prevails."""
+    rows = []
+    for (place, kind), shares in outcome_shares().items():
+        expected = sum(SEVERITY[term] * share for term, share in shares.items())
+        commonest = max(shares, key=shares.__getitem__)
+        likely = f"likely_{commonest.removesuffix('_variant')}" if shares[commonest] >= _LIKELY else None
+        rows.append((place, kind, round(expected, 2), likely))
+    schema = {"place": pl.Int64, "kind": pl.String, "expected": pl.Float32, "likely": pl.String}
+    return pl.DataFrame(rows, schema=schema, orient="row")
 
 
 def _term() -> pl.Expr:
