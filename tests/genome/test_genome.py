@@ -35,10 +35,10 @@ def test_a_mix_of_builds_settles_none():
     assert fit_variants(np.concatenate([_markers(build)[::5000] for build in BUILDS])).best is None
 
 
-@pytest.mark.parametrize(("build", "share"), [("GRCh37", 0.95), ("GRCh38", 0.99)])
+@pytest.mark.parametrize(("build", "share"), [("GRCh37", 0.98), ("GRCh38", 0.99)])
 def test_embedded_genes_agree_with_gencode(data, build, share):
     theirs = pl.read_csv(data / f"genes/gencode_v47.{build.lower()}.tsv.gz", separator="\t", infer_schema=False)
-    both = theirs.join(embedded_genes(build).table.filter("coding"), left_on="ENSGID", right_on="gene_id")
+    both = theirs.join(embedded_genes(build).table, left_on="ENSGID", right_on="gene_id")
     overlap = (pl.col("start") <= pl.col("END").cast(int)) & (pl.col("end") >= pl.col("START").cast(int))
     assert both.height > share * theirs.height
     assert both.filter(overlap, (pl.col("strand") > 0) == (pl.col("STRAND") == "+")).height > 0.99 * both.height

@@ -13,6 +13,16 @@ from l2g.tables.gene_tables import GENES
 
 DATA = Path(__file__).resolve().parent.parent / "data"
 
+_RNA_BIOTYPES = r"(?i)RNA$|^(ribozyme|antisense|sense_intronic|sense_overlapping|processed_transcript|non_coding)$"
+"""With the names that Ensembl gave to long non-coding RNAs before release 97."""
+_NOT_A_NAME = "|".join(
+    (
+        r"^(ENSG|LOC|FLJ|MGC|DKFZ)\w*\d$|\.\d+$",  # an id or a clone: LOC100506422, AC012345.1, RP11-34P13.7
+        r"^\w{4,}P\d+$|\dP$|^RN[UYA7]\w*P\d*$",  # a pseudogene that has an RNA's biotype: NANOGP11, RNU6-1P
+        r"^(U\d+(atac)?|7SK|RF\d+|Vault)$|_|^[a-z]",  # an RNA family: U6, Y_RNA, snoU13, hsa-mir-1253
+    )
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Genes:
@@ -24,9 +34,16 @@ class Genes:
     own_exons: pl.DataFrame | None = None
     """Without them, the embedded exons of the same gene ids serve."""
 
+    def __post_init__(self) -> None:
+        if self.table["biotype"].null_count() == self.table.height:
+            object.__setattr__(self, "table", _with_embedded_biotypes(self.table, self.build))
+
     @classmethod
     def of(cls, name: str, build: str, table: pl.DataFrame, exons: pl.DataFrame | None = None) -> "Genes":
-        table = conform(table, GENES).with_columns(gene=pl.coalesce("gene", "gene_id"))
+        """Of protein-coding genes that share a symbol the oldest id keeps it, and the others go by their ids."""
+        table = conform(table, GENES).sort("gene_id")
+        repeat = pl.col("coding") & ~pl.struct("gene", "coding").is_first_distinct()
+        table = table.with_columns(gene=pl.coalesce(pl.when(~repeat).then("gene"), "gene_id"))
         return cls(name, build, table.sort("chrom", "start", "gene_id"), exons)
 
     @cached_property
@@ -44,6 +61,14 @@ class Genes:
     @cached_property
     def coding(self) -> np.ndarray:
         return self.table["coding"].to_numpy()
+
+    @cached_property
+    def named_noncoding(self) -> np.ndarray:
+        """Whether each is an RNA gene with a name of its own, such as TERC, MIR137 or CDKN2B-AS1."""
+        gene = pl.col("gene")
+        named = (gene != pl.col("gene_id")) & ~gene.str.contains(_NOT_A_NAME) & gene.is_unique()
+        is_rna = ~pl.col("coding") & pl.col("biotype").str.contains(_RNA_BIOTYPES)
+        return self.table.select((named & is_rna).fill_null(False)).to_series().to_numpy()
 
     def _sites(self, column: str) -> Ints:
         return self.table.select(site(column)).to_series().to_numpy()
@@ -75,8 +100,12 @@ class Genes:
 
     def index(self, gene_ids: pl.Series) -> pl.Series:
         """`gene_row` for exact gene ids; null for those that are not here."""
-        numbers = pl.int_range(self.table.height, dtype=pl.UInt32, eager=True)
-        return gene_ids.replace_strict(self.table["gene_id"], numbers, default=None).alias("gene_row")
+        return gene_ids.cast(pl.String).cast(self._ids, strict=False).to_physical().cast(pl.UInt32).alias("gene_row")
+
+    @cached_property
+    def _ids(self) -> pl.Enum:
+        """Kept, since it holds the hash table."""
+        return pl.Enum(self.table["gene_id"])
 
     def find(self, names: pl.Series) -> pl.Series:
         """`gene_row` for ids (with or without a version), symbols and old symbols, in any case.
@@ -94,7 +123,7 @@ class Genes:
     def _names(self) -> pl.DataFrame:
         table = self.table.with_row_index("gene_row")
         current = embedded_genes("GRCh38").table.select("gene_id", name="gene")
-        borrowed = (current, pl.read_parquet(DATA / "aliases.parquet"))
+        borrowed = (current, _aliases())
         tiers = [
             table.select("gene_row", "coding", name="gene_id"),
             table.select("gene_row", "coding", name="gene"),
@@ -113,6 +142,24 @@ class Genes:
 @cache
 def embedded_genes(build: str) -> Genes:
     return Genes("embedded (GENCODE 48)", build, pl.read_parquet(DATA / f"genes.{build}.parquet", glob=False))
+
+
+def former_names() -> pl.DataFrame:
+    """gene_id and name, in capitals, for symbols that are no longer current, as RAB7L1 for RAB29."""
+    return _aliases().filter(~pl.col("name").str.contains(r"^ENSG\d+$|\.\d+$")).select("gene_id", "name")
+
+
+def _aliases() -> pl.DataFrame:
+    """Former symbols, clone names and retired ids."""
+    return pl.read_parquet(DATA / "aliases.parquet", glob=False)
+
+
+def _with_embedded_biotypes(table: pl.DataFrame, build: str) -> pl.DataFrame:
+    """For genes from a source that only says which are protein-coding."""
+    known = embedded_genes(build)
+    theirs = pl.lit(known.table["biotype"].gather(known.index(table["gene_id"])))
+    biotype = pl.when("coding").then(pl.lit("protein_coding")).when(theirs != "protein_coding").then(theirs)
+    return table.with_columns(biotype=biotype)
 
 
 @cache

@@ -74,8 +74,8 @@ class Chain:
             cds_start=None,
             cds_end=None,
         ).filter(stays & stretch.is_between(0.5, 2))
-        rest = genes.table.join(lifted, on="gene_id", how="anti").select("gene_id", "gene", "coding")
-        rest = rest.join(embedded_genes(self.target).table.drop("gene", "coding"), on="gene_id")
+        rest = genes.table.join(lifted, on="gene_id", how="anti").select("gene_id", "gene", "coding", "biotype")
+        rest = rest.join(embedded_genes(self.target).table.drop("gene", "coding", "biotype"), on="gene_id")
         return Genes.of(genes.name, self.target, pl.concat([lifted, rest], how="diagonal_relaxed"))
 
 

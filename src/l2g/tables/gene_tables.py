@@ -15,6 +15,7 @@ GENES: Schema = {
     "strand": pl.Int8,
     "cds_start": pl.Int64,  # with the stop codon; null when unknown
     "cds_end": pl.Int64,
+    "biotype": pl.String,  # Ensembl's, or "readthrough"; null when unknown
 }
 
 EXONS: Schema = {"gene_id": pl.String, "start": pl.Int64, "end": pl.Int64}
