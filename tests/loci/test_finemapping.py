@@ -227,7 +227,7 @@ def test_exchanged_alleles_in_moderate_ld_make_no_second_signal(panel):
 
 def test_a_panel_without_the_studys_ld_makes_no_second_signal(tmp_path, data):
     files = Panel(data / "gwas/ld_panel/1000G.subset.{chrom}", "GRCh37", [], Ledger()).fileset(21)
-    counts = np.random.default_rng(0).permuted(files.genotypes(np.arange(files.count)), axis=1)
+    counts = np.random.default_rng(0).permuted(files.genotypes(files.variants["column"].to_numpy()), axis=1)
     alleles = files.variants.select("alt", "ref").rows()
     panel = write_panel(tmp_path / "p", counts, (files.variants["site"] % 2**32).to_numpy(), alleles, chrom="22")
     rows = finemapped(data / "gwas/bolt.grch37.txt.gz", build=None, ld=panel).rows

@@ -16,9 +16,14 @@ Mask = NDArray[np.bool_]
 
 COLLINEAR = 0.9
 """A variant that the index variants explain this well (R squared) cannot be told from them. GCTA's default."""
-MAX_SIGNALS = 10
+USUAL_SIGNALS = 10
+"""More in one region are believed only if they explain its other strong variants."""
+MAX_SIGNALS = 50
 INDEX_COPIES = 10
 """Of the minor allele in the panel, for a further index variant. LD from fewer carriers is mostly chance."""
+_MAX_ROUNDS = 10
+_STRONG = 4.0
+"""A |z| that chance seldom gives, even among a region's thousands of variants."""
 
 
 class MismatchError(Exception):
@@ -66,15 +71,17 @@ def select(z: Floats, ld: Genotypes, usable: Mask, lead: int, limit: float, n: f
     while True:
         rest = condition(z, ld, chosen, n)
         best = _best(rest, eligible)
-        if best is None or abs(rest.cautious[best]) < limit or frozenset(chosen) in tried:
+        if best is None or abs(rest.cautious[best]) < limit or frozenset(chosen) in tried or len(chosen) == MAX_SIGNALS:
             break
         # An effect against the LD, of just the size that exchanged alleles would give, is taken for that.
-        if len(chosen) == MAX_SIGNALS or abs(rest.flipped[best]) < 2:
+        if abs(rest.flipped[best]) < 2:
             raise MismatchError
         tried.add(frozenset(chosen))
         chosen = _refine(z, ld, eligible, [*chosen, best], limit, n)
     if (usable & (rest.explained >= COLLINEAR) & (np.abs(rest.cautious) >= limit)).any():
         raise MismatchError
+    if len(chosen) > USUAL_SIGNALS:
+        _check_explained(z, rest, usable)
     return chosen
 
 
@@ -85,7 +92,7 @@ def _best(rest: Conditioned, eligible: Mask) -> int | None:
 
 def _refine(z: Floats, ld: Genotypes, eligible: Mask, chosen: list[int], limit: float, n: float) -> list[int]:
     """Choose each index variant again given the others, since the first often tags two signals at once."""
-    for _ in range(MAX_SIGNALS):
+    for _ in range(_MAX_ROUNDS):
         before, sizes = list(chosen), []
         for at in range(len(chosen)):
             rest = condition(z, ld, chosen[:at] + chosen[at + 1 :], n)
@@ -100,6 +107,14 @@ def _refine(z: Floats, ld: Genotypes, eligible: Mask, chosen: list[int], limit: 
             if len(chosen) == 1:
                 break
     return chosen
+
+
+def _check_explained(z: Floats, rest: Conditioned, usable: Mask) -> None:
+    """True signals account for most of their proxies. A panel that lacks the study's LD leaves those standing."""
+    strong = usable & (np.abs(z) > _STRONG) & (rest.explained < 0.999)
+    standing = strong & (np.abs(rest.z) > np.maximum(np.abs(z) / 2, _STRONG))
+    if standing.sum() > max(USUAL_SIGNALS, strong.sum() / 4):
+        raise MismatchError
 
 
 def _check_neighbours(z: Floats, ld: Genotypes, usable: Mask) -> None:

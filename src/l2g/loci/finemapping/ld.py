@@ -1,13 +1,13 @@
 """Correlations between variants, from a panel's genotypes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from l2g.loci.finemapping.abf import Floats
-from l2g.readers.statistics.panel import Fileset
+from l2g.readers.statistics.plink import Fileset
 
 MAX_MISSING = 0.2
 MIN_COPIES = 5
@@ -24,6 +24,7 @@ class Genotypes:
     """A row a variant. Zero for one that the panel lacks, or that does not vary there."""
     maf: Floats
     """0 for those variants."""
+    _correlations: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, counts: NDArray[np.floating]) -> "Genotypes":
@@ -49,8 +50,10 @@ class Genotypes:
 
     def r(self, others: list[int]) -> Floats:
         """The correlation of every variant (rows) with some of them (columns)."""
-        # Not `@`: for a product this thin, BLAS's threads make it many times slower on a busy machine.
-        return np.clip(np.einsum("ij,kj->ik", self.unit, self.unit[others]), -1, 1).astype(np.float64)
+        for other in set(others) - self._correlations.keys():
+            # Not `@`: for a product this thin, BLAS's threads make it many times slower on a busy machine.
+            self._correlations[other] = np.einsum("ij,j->i", self.unit, self.unit[other]).astype(np.float64).clip(-1, 1)
+        return np.column_stack([self._correlations[other] for other in others])
 
 
 def load(files: Fileset, found: pl.DataFrame) -> Genotypes:

@@ -11,7 +11,8 @@ from l2g.io.ledger import Ledger, progress
 from l2g.loci.coverage import credible_set
 from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.ld import load
-from l2g.readers.statistics.panel import Fileset, Panel
+from l2g.readers.statistics.panel import Panel
+from l2g.readers.statistics.plink import Fileset
 from l2g.tables import SPAN, WINDOW, add_flag, conform, site, site_pos
 from l2g.tables.set_tables import SET_ROWS
 
@@ -71,8 +72,9 @@ def _tags(panel: Panel, files: Fileset, chromosome: int, leads: pl.DataFrame) ->
     groups = variants.with_columns(bare=pl.col("ref").is_null() | pl.col("alt").is_null()).partition_by("bare")
     found = pl.concat(group.with_columns(panel.find(chromosome, group)) for group in groups).drop_nulls("column")
     leads = leads.join(found, on=["site", "ref", "alt"], nulls_equal=True, maintain_order="left")
-    sites, row_of = files.variants["site"].to_numpy(), np.zeros(files.count, int)
-    row_of[files.variants["column"].to_numpy()] = np.arange(len(sites))
+    sites, columns = files.variants["site"].to_numpy(), files.variants["column"].to_numpy()
+    row_of = np.zeros(columns.max(initial=0) + 1, int)
+    row_of[columns] = np.arange(len(columns))
     parts = []
     for (column,), same in progress(leads.group_by("column", maintain_order=True), "PICS, leads done"):
         at = int(row_of[column])

@@ -12,7 +12,7 @@ from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.effects import trait_sd
 from l2g.loci.finemapping.ld import Genotypes, load
 from l2g.readers.pvalues import z_from_neglogp
-from l2g.readers.statistics.panel import Fileset
+from l2g.readers.statistics.plink import Fileset
 
 LD_REACH = 3_000_000
 """How far from a signal a panel is asked whether other significant variants merely echo it."""
@@ -37,55 +37,63 @@ class Signal:
     rows: Ints
     """The region, as rows of the variants."""
     lbf: Floats
-    method: str
-    flags: tuple[str, ...]
+    flags: tuple[str, ...] = ()
+    effects: Floats | None = None
+    """For each row, the effect and its standard error given the region's other signals, if there are any."""
+
+    @property
+    def method(self) -> str:
+        return "ABF" if self.effects is None else "COJO-ABF"
 
     def part(self, places: Ints) -> "Signal":
-        return replace(self, rows=self.rows[places], lbf=self.lbf[places])
+        effects = None if self.effects is None else self.effects[places]
+        return Signal(self.rows[places], self.lbf[places], self.flags, effects)
 
 
-def find_signals(variants: pl.DataFrame, settings: RegionRules, panel: Fileset | None) -> Iterator[Signal]:
+def find_signals(variants: pl.DataFrame, rules: RegionRules, panel: Fileset | None) -> Iterator[Signal]:
     """The strongest variant leads a region; the strongest outside it leads the next; and so on.
 
     `variants` is sorted by site, with the columns of `with_effects`, `significant`, and with a panel those of
     `Panel.find`. No variant is in two regions, or the weaker would be fine-mapped to the stronger's peak.
     """
-    sites, z = variants["site"].to_numpy(), variants["z"].to_numpy()
+    sites, z, variance = (variants[name].to_numpy() for name in ("site", "z", "variance"))
+    in_panel = variants["column"].is_not_null().to_numpy() if panel else np.zeros(len(sites), bool)
     hits = np.flatnonzero(variants["significant"].to_numpy())
     hit_sites = sites[hits]
-    limit = float(z_from_neglogp(settings.neglogp))
+    limit = float(z_from_neglogp(rules.neglogp))
     free = np.ones(len(sites), bool)
     leads: list[int] = []
     for lead in hits[np.argsort(-np.abs(z[hits]), kind="stable")]:
         if not free[lead]:
             continue
-        if not (panel and variants["column"][int(lead)] is not None):
-            first, last = np.searchsorted(hit_sites, sites[lead] + np.array([-1, 1]) * (settings.window // 2))
-            if (np.abs(z[hits[first:last]]) > abs(z[lead])).any():
+        if not in_panel[lead]:
+            neighbours = hits[around(hit_sites, sites[lead], rules.window // 2)]
+            if (np.abs(z[neighbours]) > abs(z[lead])).any():
                 free[lead] = False  # the slope of a peak wider than its window, which would name a false gene
                 continue
-        low, high = sites[lead] - settings.window, sites[lead] + settings.window
+        low, high = sites[lead] - rules.window, sites[lead] + rules.window
         if panel:
-            low, high = _grown(hit_sites[free[hits]], low, high, settings.window)
+            low, high = _grown(hit_sites[free[hits]], low, high, rules.window)
         first, last = np.searchsorted(sites, [low, high + 1])
         rows = first + np.flatnonzero(free[first:last])
         free[rows] = False
         region, at = variants[rows], int(np.searchsorted(rows, lead))
-        prior, widened = _prior_sd(region, at, settings)
-        flags = ["prior_widened"] * widened
-        if leads and np.abs(sites[leads] - sites[lead]).min() <= 2 * settings.window:
+        prior, widened = _prior_sd(region, at, rules)
+        flags = ["prior_widened"] if widened else []
+        if leads and np.abs(sites[leads] - sites[lead]).min() <= 2 * rules.window:
             flags.append("near_stronger_signal")
         leads.append(lead)
-        lbf = abf.log_abf(z[rows], region["variance"].to_numpy(), prior)
-        indices, factors, doubt = [at], [lbf], None
+        signals = [Signal(rows, abf.log_abf(z[rows], variance[rows], prior))]
         if panel:
-            indices, factors, doubt = _separate(region, at, lbf, load(panel, region), prior, limit)
+            indices, signals = _separate(signals[0], region, at, load(panel, region), prior, limit)
             near = hits[free[hits] & (np.abs(hit_sites - sites[lead]) <= LD_REACH)]
             free[_echoes(variants, rows[indices], near, panel, limit)] = False
-        for lbf in factors:
-            kept = np.isfinite(lbf)
-            method = "COJO-ABF" if len(factors) > 1 else "ABF"
-            yield Signal(rows[kept], lbf[kept], method, (*flags, doubt) if doubt else tuple(flags))
+        yield from (replace(signal, flags=(*flags, *signal.flags)) for signal in signals)
+
+
+def around(sites: Ints, centre: int, reach: int) -> slice:
+    """Those of some sorted sites that lie within `reach` of the centre."""
+    return slice(*np.searchsorted(sites, [centre - reach, centre + reach + 1]))
 
 
 def _grown(hits: Ints, low: int, high: int, most: int) -> tuple[int, int]:
@@ -99,20 +107,20 @@ def _grown(hits: Ints, low: int, high: int, most: int) -> tuple[int, int]:
     return low, high
 
 
-def _prior_sd(region: pl.DataFrame, lead: int, settings: RegionRules) -> tuple[float, bool]:
+def _prior_sd(region: pl.DataFrame, lead: int, rules: RegionRules) -> tuple[float, bool]:
     """The prior's width in the effects' units, and whether the lead's effect forced it wider.
 
     Too wide a prior costs every variant alike. Too narrow a one hands the posterior to common variants,
     however weak. So it is never under a fifth of the lead's effect, or a half if the trait's units are unknown.
     """
-    if settings.prior_sd:
-        return settings.prior_sd, False
+    if rules.prior_sd:
+        return rules.prior_sd, False
     if "beta" not in region.columns:
         prior, known = abf.PRIOR_QUANTITATIVE, "n" in region.columns and "freq" in region.columns
-    elif settings.binary:
+    elif rules.binary:
         prior, known = abf.PRIOR_BINARY, True
-    elif settings.trait_sd:
-        return abf.PRIOR_QUANTITATIVE * settings.trait_sd, False
+    elif rules.trait_sd:
+        return abf.PRIOR_QUANTITATIVE * rules.trait_sd, False
     else:
         scale = trait_sd(region)
         prior, known = abf.PRIOR_QUANTITATIVE * (scale or 1), scale is not None
@@ -121,37 +129,46 @@ def _prior_sd(region: pl.DataFrame, lead: int, settings: RegionRules) -> tuple[f
 
 
 def _separate(
-    region: pl.DataFrame, lead: int, lbf: Floats, ld: Genotypes, prior: float, limit: float
-) -> tuple[list[int], list[Floats], str | None]:
-    """The index variants, each signal's log Bayes factors given the others, and a flag."""
+    whole: Signal, region: pl.DataFrame, lead: int, ld: Genotypes, prior: float, limit: float
+) -> tuple[list[int], list[Signal]]:
+    """The index variants, and the signal of each given the others. `whole` takes the region to hold one signal."""
+
+    def alone(*flags: str) -> tuple[list[int], list[Signal]]:
+        return [lead], [replace(whole, flags=flags)]
+
     z, variance = region["z"].to_numpy(), region["variance"].to_numpy()
     if not ld.holds(lead):
-        return [lead], [lbf], "not_in_panel"
+        return alone("not_in_panel")
     if not region["signed"][lead]:
-        return [lead], [lbf], "no_effect_direction"
+        return alone("no_effect_direction")
     usable = (ld.maf > 0) & region["signed"].to_numpy() & _comparable(region, lead, ld)
     if not usable[lead]:
-        return [lead], [lbf], "ld_mismatch"
-    n = region["n"][lead] if "n" in region.columns else None
-    n = n if n and n >= 200 else np.inf
+        return alone("ld_mismatch")
+    size = region["n"][lead] if "n" in region.columns else None
+    size = size if size and size >= 200 else np.inf
     try:
-        chosen = conditional.select(z, ld, usable, lead, limit, n)
+        chosen = conditional.select(z, ld, usable, lead, limit, size)
     except conditional.MismatchError:
-        return [lead], [lbf], "ld_mismatch"
+        return alone("ld_mismatch")
     if len(chosen) == 1:
-        return [lead], [lbf], None
+        return alone()
     # A variant that cannot be conditioned is in no set, which is too high a price if it may well be the cause.
-    if abf.posterior(lbf)[~usable].sum() > 0.2:
-        return [lead], [lbf], "not_in_panel"
-    factors = []
+    if abf.posterior(whole.lbf)[~usable].sum() > 0.2:
+        return alone("not_in_panel")
+    rivals = ~usable & (z**2 > (z[chosen] ** 2).min() - 6) & (ld.maf == 0)
+    doubts = {"variants_not_in_panel": rivals.any(), "many_signals": len(chosen) > conditional.USUAL_SIGNALS}
+    flags = tuple(flag for flag, holds in doubts.items() if holds)
+    signals = []
     for index in chosen:
-        rest = conditional.condition(z, ld, [other for other in chosen if other != index], n)
-        own = abf.log_abf(rest.cautious, variance / np.maximum(1 - rest.explained, 1 - conditional.COLLINEAR), prior)
+        rest = conditional.condition(z, ld, [other for other in chosen if other != index], size)
+        se = np.sqrt(variance / np.maximum(1 - rest.explained, 1 - conditional.COLLINEAR))
+        lbf = abf.log_abf(rest.cautious, se**2, prior)
         # What is left at a variant unrelated to the index belongs to some other, unselected signal.
         related = ld.r([index])[:, 0] ** 2 >= 0.1
-        factors.append(np.where(usable, np.where(related, own, np.minimum(own, 0)), -np.inf))
-    rivals = ~usable & (z**2 > (z[chosen] ** 2).min() - 6) & (ld.maf == 0)
-    return chosen, factors, "variants_not_in_panel" if rivals.any() else None
+        lbf = np.where(related, lbf, np.minimum(lbf, 0))
+        signal = Signal(whole.rows, lbf, flags, np.column_stack([rest.z * se, se]))
+        signals.append(signal.part(np.flatnonzero(usable)))
+    return chosen, signals
 
 
 def _comparable(region: pl.DataFrame, lead: int, ld: Genotypes) -> conditional.Mask:

@@ -47,7 +47,18 @@ def _distinct(name: pl.Expr) -> pl.Expr:
 
 
 def _stacked(variants: pl.DataFrame, loci: pl.DataFrame, signals: list[Signal]) -> pl.DataFrame:
-    """Each signal's variants in turn, with its row of `loci` and their `lbf`."""
+    """Each signal's variants in turn, with its row of `loci`, their `lbf`, and their effects given other signals."""
     numbers = np.repeat(np.arange(len(signals)), [len(signal.rows) for signal in signals])
     rows = variants[np.concatenate([signal.rows for signal in signals])]
-    return rows.with_columns(*loci[numbers], lbf=np.concatenate([signal.lbf for signal in signals]))
+    rows = rows.with_columns(*loci[numbers], lbf=np.concatenate([signal.lbf for signal in signals]))
+    if not (conditional := [signal.effects for signal in signals if signal.effects is not None]):
+        return rows
+    # Beside a stronger signal, a variant's marginal effect can have the wrong sign.
+    conditioned = np.array([signal.effects is not None for signal in signals])[numbers]
+    effects = np.full((rows.height, 2), np.nan)
+    effects[conditioned] = np.concatenate(conditional)
+    return rows.with_columns(
+        pl.when(pl.col(name).is_not_null()).then(pl.Series(values, nan_to_null=True).fill_null(rows[name])).alias(name)
+        for name, values in zip(("beta", "se"), effects.T, strict=True)
+        if name in rows.columns
+    )
