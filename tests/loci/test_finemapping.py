@@ -308,3 +308,12 @@ def test_a_lead_with_few_carriers_has_no_proxies(tmp_path):
 
 def test_pics_without_p_says_so(panel):
     assert set(expanded(leads(START + 500 * 20, neglogp=None), panel)["flags"]) == {"p_assumed"}
+
+
+def test_a_lead_in_ld_with_a_stronger_one_of_its_study_is_flagged(panel):
+    proxy = int(np.abs(np.corrcoef(COUNTS)[20] - 0.6).argmin())
+    rows = leads(*(START + 500 * np.array([proxy, 20, 70, proxy]))).with_columns(
+        neglogp=pl.Series([9.0, 20, 8, 8]), study=pl.Series(["s", "s", "s", "other"])
+    )
+    flags = dict(expanded(rows, panel).select("locus", "flags").rows())
+    assert flags == {"L0": "in_ld_with=L1", "L1": "", "L2": "", "L3": ""}

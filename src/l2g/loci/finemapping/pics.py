@@ -1,6 +1,6 @@
 """Credible sets from a lead variant and LD alone (PICS; Farh et al. 2015)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from l2g.io.ledger import Ledger, progress
 from l2g.loci.coverage import credible_set
 from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.ld import load
+from l2g.loci.finemapping.regions import around
 from l2g.readers.statistics.panel import Panel
 from l2g.readers.statistics.plink import Fileset
 from l2g.tables import SPAN, WINDOW, add_flag, conform, site, site_pos
@@ -21,6 +22,8 @@ ASSUMED_NEGLOGP = 7.3
 """For a lead with no p-value: just significant, which gives the widest set."""
 _K = 6.4
 """Fitted by Farh et al. to permutations."""
+_ECHO_R2, _ECHO_REACH = 0.1, 2_000_000
+"""A lead with this much LD to a stronger one, within so many bases, may be no signal of its own."""
 
 
 def pics(r2: Floats, neglogp: float) -> Floats:
@@ -40,59 +43,76 @@ def expand_leads(rows: pl.DataFrame, *, build: str, ld: str, chains: Sequence[Ch
     back = panel.chain.reverse() if panel.chain else None
     parts = []
     for (chromosome,), group in leads.sort("site").group_by(pl.col("site") // SPAN, maintain_order=True):
-        if (files := panel.fileset(chromosome)) and (tags := _tags(panel, files, chromosome, group)) is not None:
+        if not (files := panel.fileset(chromosome)):
+            continue
+        found = _in_panel(panel, chromosome, group)
+        if sets := list(_sets(files, found)):
+            tags = pl.concat(sets).join(_stronger_partners(files, found), on="lead", maintain_order="left")
             if back:
                 tags = ledger.drop(panel.name, back.lift(tags), pl.col("site").is_null() & ~pl.col("own"), "not lifted")
             parts.append(tags.filter(pl.col("own") | (pl.col("site") // SPAN == chromosome)))
-    expanded = pl.concat(parts)["lead"] if parts else pl.Series(dtype=pl.UInt32)
-    alone = leads.filter(~pl.col("lead").is_in(expanded.implode()))
+    alone = leads.join(pl.concat(parts), on="lead", how="anti", maintain_order="left") if parts else leads
     if alone.height:
         ledger.note(f"{panel.name} lacks {alone.height:,} of {leads.height:,} lead variants, which stand alone.")
     result = [rows.filter(~is_lead), alone.with_columns(add_flag(pl.lit(True), "not_in_panel"))]
     if parts:
         own = pl.col("own")
         members = pl.concat(parts).join(leads.drop("pip"), on="lead", suffix="_lead", maintain_order="left")
-        result.append(
-            members.with_columns(
-                *(pl.when(own).then(f"{name}_lead").otherwise(name).alias(name) for name in ("ref", "alt")),
-                *(pl.when(own).then(name).alias(name) for name in ("beta", "se", "neglogp", "lbf")),
-                add_flag(pl.col("neglogp").is_null(), "p_assumed"),
-                pos=pl.when(own).then("pos").otherwise(site_pos()),
-                rsid=pl.coalesce(pl.when(own).then("rsid_lead"), pl.col("rsid").str.extract(r"^(rs\d+)")),
-                method=pl.lit("PICS"),
-            )
+        members = members.with_columns(
+            *(pl.when(own).then(f"{name}_lead").otherwise(name).alias(name) for name in ("ref", "alt")),
+            pl.when(own).then(pl.col("beta", "se", "neglogp", "lbf")),
+            add_flag(pl.col("neglogp").is_null(), "p_assumed"),
+            pos=pl.when(own).then("pos").otherwise(site_pos()),
+            rsid=pl.coalesce(pl.when(own).then("rsid_lead"), pl.col("rsid").str.extract(r"^(rs\d+)")),
+            method=pl.lit("PICS"),
         )
+        partner = pl.col("partner").str.replace_all(";", ",", literal=True)
+        result.append(members.with_columns(add_flag(partner.is_not_null(), "in_ld_with=" + partner)))
     return pl.concat(conform(part, SET_ROWS) for part in result)
 
 
-def _tags(panel: Panel, files: Fileset, chromosome: int, leads: pl.DataFrame) -> pl.DataFrame | None:
-    """Each lead's set, as panel variants with `lead`, `pip` and `own`, which marks the lead itself."""
+def _in_panel(panel: Panel, chromosome: int, leads: pl.DataFrame) -> pl.DataFrame:
+    """The leads that the panel lists, with the columns of `Panel.find`."""
     variants = leads.select("site", "ref", "alt").unique(maintain_order=True)
     # One at a time would be slow, and together a lead with no alleles would compete with its twin that has them.
     groups = variants.with_columns(bare=pl.col("ref").is_null() | pl.col("alt").is_null()).partition_by("bare")
     found = pl.concat(group.with_columns(panel.find(chromosome, group)) for group in groups).drop_nulls("column")
-    leads = leads.join(found, on=["site", "ref", "alt"], nulls_equal=True, maintain_order="left")
+    return leads.join(found, on=["site", "ref", "alt"], nulls_equal=True, maintain_order="left")
+
+
+def _sets(files: Fileset, leads: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Each lead's set, as panel variants with `lead`, `pip` and `own`, which marks the lead itself."""
     sites, columns = files.variants["site"].to_numpy(), files.variants["column"].to_numpy()
     row_of = np.zeros(columns.max(initial=0) + 1, int)
     row_of[columns] = np.arange(len(columns))
-    parts = []
     for (column,), same in progress(leads.group_by("column", maintain_order=True), "PICS, leads done"):
-        at = int(row_of[column])
-        first, last = np.searchsorted(sites, [sites[at] - WINDOW, sites[at] + WINDOW + 1])
-        near = files.variants[first:last]
+        window = around(sites, sites[row_of[column]], WINDOW)
+        near, at = files.variants[window], int(row_of[column] - window.start)
         genotypes = load(files, near.select("column", swapped=False))
-        if not genotypes.holds(at - first):
+        if not genotypes.holds(at):
             continue
         # Rounded, so that perfect proxies tie with the lead whatever single precision makes of them.
-        r2 = np.round(genotypes.r([at - first])[:, 0] ** 2, 5)
-        r2[at - first] = 1
+        r2 = np.round(genotypes.r([at])[:, 0] ** 2, 5)
+        r2[at] = 1
         tags = np.flatnonzero(r2 >= MIN_R2)
         for lead, neglogp in same.select("lead", "neglogp").rows():
             pip = pics(r2[tags], float(np.clip(ASSUMED_NEGLOGP if neglogp is None else neglogp, 0.01, 1e4)))
             kept = credible_set(pip)
-            parts.append(
-                near[tags[kept]].with_columns(
-                    lead=pl.lit(lead, pl.UInt32), pip=pip[kept], own=pl.col("column") == column
-                )
-            )
-    return pl.concat(parts) if parts else None
+            own = pl.col("column") == column
+            yield near[tags[kept]].with_columns(lead=pl.lit(lead, pl.UInt32), pip=pip[kept], own=own)
+
+
+def _stronger_partners(files: Fileset, leads: pl.DataFrame) -> pl.DataFrame:
+    """`lead` and `partner`: the name of its study's strongest lead that it may only echo, or null."""
+    parts = []
+    for study in leads.partition_by("study"):
+        ranked = study.sort(-pl.col("neglogp"), "site", "locus", nulls_last=True)
+        ld, sites = load(files, ranked), ranked["site"].to_numpy()
+        held = np.array([ld.holds(rank) for rank in range(ranked.height)])
+        partners = []
+        for rank in range(ranked.height):
+            stronger = np.flatnonzero(held[:rank] & (np.abs(sites[:rank] - sites[rank]) <= _ECHO_REACH))
+            linked = stronger[(ld.unit[stronger] @ ld.unit[rank]) ** 2 >= _ECHO_R2]
+            partners.append(ranked["locus"][int(linked[0])] if len(linked) else None)
+        parts.append(ranked.select("lead", partner=pl.Series(partners, dtype=pl.String)))
+    return pl.concat(parts)

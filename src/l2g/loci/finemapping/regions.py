@@ -93,7 +93,7 @@ def find_signals(variants: pl.DataFrame, rules: RegionRules, panel: Fileset | No
 
 def around(sites: Ints, centre: int, reach: int) -> slice:
     """Those of some sorted sites that lie within `reach` of the centre."""
-    return slice(*np.searchsorted(sites, [centre - reach, centre + reach + 1]))
+    return slice(*np.searchsorted(sites, [centre - reach, centre + reach + 1]).tolist())
 
 
 def _grown(hits: Ints, low: int, high: int, most: int) -> tuple[int, int]:
