@@ -14,12 +14,14 @@ import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
+from l2g.evidence.checksums import Checksums
 from l2g.genome.intervals import Ints
 from l2g.io import spill
-from l2g.tables import Schema, conform
+from l2g.tables import Schema
 
 ROW_GROUP = 8192
 """Small, so that a scattered few hundred loci read a small part of the file."""
+_GROUPS_AT_ONCE = 64
 
 
 def at_keys(frame: pl.DataFrame, keys: Ints) -> pl.DataFrame:
@@ -54,6 +56,8 @@ class MemoryStore:
 class ParquetStore:
     path: Path
     schema: Schema
+    checksums: Checksums | None = None
+    """Without them, as in a reference of format 1, only the pages' own are checked."""
 
     def at(self, keys: Ints) -> pl.DataFrame:
         """The rows at some sorted keys."""
@@ -66,23 +70,32 @@ class ParquetStore:
     def read(self, groups: Ints) -> Iterator[pl.DataFrame]:
         """Some row groups, a bounded number at a time, after an empty frame."""
         yield pl.DataFrame(schema=self.schema)
-        for start in range(0, len(groups), 64):
+        for start in range(0, len(groups), _GROUPS_AT_ONCE):
+            some = groups[start : start + _GROUPS_AT_ONCE].tolist()
+            if self.checksums:
+                self.checksums.verify(_bytes_of(self._metadata.row_group(group)) for group in some)
             with self._opened(self._metadata) as file:
-                table = file.read_row_groups(groups[start : start + 64].tolist())
-            yield conform(pl.DataFrame(table).rename({"g": "gene_row"}, strict=False), self.schema)
+                rows = pl.DataFrame(file.read_row_groups(some))
+                # Format 1 has a shorter name for the gene's row, and no signed effects.
+                rows = rows.rename({"g": "gene_row"}, strict=False)
+                rows = rows if "beta" in rows.columns else rows.with_columns(beta=None)
+                rows = rows.select(*self.schema).cast(pl.Schema(self.schema))
+            yield rows
 
     @cached_property
     def bounds(self) -> tuple[Ints, Ints]:
         """The least and the greatest key of each row group, from Parquet's own statistics."""
-        names = list(self.schema)
-        high = names.index("end") if "end" in names else 0
-        groups = [self._metadata.row_group(i) for i in range(self._metadata.num_row_groups)]
-        bounds = [(group.column(0).statistics.min, group.column(high).statistics.max) for group in groups]
-        lows, highs = np.array(bounds, dtype=np.int64).reshape(-1, 2).T
+        high = list(self.schema).index("end") if "end" in self.schema else 0
+        with self._opened(self._metadata) as file:
+            groups = [file.metadata.row_group(i) for i in range(file.metadata.num_row_groups)]
+            bounds = [(group.column(0).statistics.min, group.column(high).statistics.max) for group in groups]
+            lows, highs = np.array(bounds, dtype=np.int64).reshape(-1, 2).T
         return lows, highs
 
     @cached_property
     def _metadata(self) -> Any:
+        if self.checksums:
+            self.checksums.verify_footer()
         with self._opened(None) as file:
             return file.metadata
 
@@ -93,14 +106,20 @@ class ParquetStore:
 
         try:
             with pq.ParquetFile(
-                self.path, metadata=metadata, pre_buffer=False, page_checksum_verification=True
+                self.path, metadata=metadata, pre_buffer=False, page_checksum_verification=not self.checksums
             ) as file:
                 yield file
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, pl.exceptions.PolarsError, OSError, ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{self.path} is damaged or missing ({error}). Build the reference again.") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ParquetStore, (self.path, self.schema)
+        return ParquetStore, (self.path, self.schema, self.checksums)
+
+
+def _bytes_of(row_group: Any) -> tuple[int, int]:
+    first, last = row_group.column(0), row_group.column(row_group.num_columns - 1)
+    first_start, last_start = (chunk.dictionary_page_offset or chunk.data_page_offset for chunk in (first, last))
+    return first_start, last_start + last.total_compressed_size
 
 
 Store = MemoryStore | ParquetStore
@@ -118,10 +137,7 @@ def write_store(batches: Iterable[pl.DataFrame], schema: Schema, path: Path) -> 
     import pyarrow.parquet as pq
 
     # Enums are stored as text, so that the file means the same to every version of every reader.
-    plain = {
-        "g" if name == "gene_row" else name: pl.String if isinstance(dtype, pl.Enum) else dtype
-        for name, dtype in schema.items()
-    }
+    plain = {name: pl.String if isinstance(dtype, pl.Enum) else dtype for name, dtype in schema.items()}
     integers = [name for name, dtype in plain.items() if dtype == pl.Int64]
     with pq.ParquetWriter(
         path,
@@ -134,8 +150,5 @@ def write_store(batches: Iterable[pl.DataFrame], schema: Schema, path: Path) -> 
     ) as writer:
         for batch in batches:
             if batch.height:
-                writer.write_table(
-                    batch.rename({"gene_row": "g"}, strict=False).cast(pl.Schema(plain)).rechunk().to_arrow(),
-                    row_group_size=ROW_GROUP,
-                )
+                writer.write_table(batch.cast(pl.Schema(plain)).rechunk().to_arrow(), row_group_size=ROW_GROUP)
     return ParquetStore(path, schema)

@@ -78,3 +78,13 @@ GWAS_SETS: Schema = {
 }
 
 INTERACTIONS: Schema = {"protein": pl.Int64, "partner": pl.UInt32}  # both are a gene_row; each pair is there both ways
+
+ANNOTATIONS: dict[str, Schema] = {
+    # trait_ids are the curators' ontology ids, joined by ";"
+    "study_traits": dict.fromkeys(("study", "trait", "trait_ids"), pl.String),
+    # the phenotypes of mouse mutants
+    "gene_sets": dict.fromkeys(("gene_id", "term_id", "term"), pl.String),
+    # the strongest assessment for each kind of drug, and the furthest that any drug got, for any disease
+    "drug_targets": dict.fromkeys(("gene_id", "tractability", "clinical_stage"), pl.String),
+}
+"""A reference's small tables, which are read whole."""

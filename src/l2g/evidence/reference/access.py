@@ -35,8 +35,8 @@ class Reference:
         self.about: dict[str, Any] = {"path": str(folder.resolve())}
         built = next((place for place in (folder, folder / "reference") if (place / MANIFEST).is_file()), None)
         self._release = None if built else Release.find(folder)
-        if built:
-            found = read_reference(built)
+        self._built = found = read_reference(built) if built else None
+        if found:
             self._genes, self._own_genes, self._sources = found.genes, found.own_genes, found.sources
             self.chains += found.chains
             self.about |= found.about
@@ -93,6 +93,23 @@ class Reference:
         return pl.DataFrame(
             {"gene_row": ours.gather(pairs["protein"]), "partner": ours.gather(pairs["partner"])}
         ).drop_nulls()
+
+    def study_traits(self) -> pl.DataFrame | None:
+        """study, trait and trait_ids of its GWAS, if it has them."""
+        return self._annotation("study_traits")
+
+    def gene_sets(self) -> pl.DataFrame | None:
+        """gene_id, term_id and term: the phenotypes of mouse mutants, if it has them."""
+        return self._annotation("gene_sets")
+
+    def drug_targets(self) -> pl.DataFrame | None:
+        """gene_id, tractability and clinical_stage, if it has either."""
+        return self._annotation("drug_targets")
+
+    def _annotation(self, name: str) -> pl.DataFrame | None:
+        if self._built:
+            return self._built.annotation(name)
+        return self._release.annotation(name, self._ledger) if self._release else None
 
     def find_rsids(self, rsids: pl.Series) -> pl.DataFrame:
         """rsid, site, ref and alt. An rsID with several alternative alleles gives its position alone."""

@@ -17,6 +17,7 @@ from l2g.options import takes
 from l2g.options.references import BuildOptions
 from l2g.readers.annotation.chains import read_chains
 from l2g.readers.annotation.gtf import read_gtf
+from l2g.tables.evidence_tables import ANNOTATIONS
 
 
 @takes(BuildOptions)
@@ -42,6 +43,10 @@ def build(options: BuildOptions) -> Path:
             f"{table.name} holds regional statistics, which are compared with each GWAS afresh. "
             f"Give it to `l2g score --{kind}`, or give its credible sets here."
         )
+    # Where several releases have a table, the first that was named gives it.
+    annotations = {
+        name: rows for release in found[::-1] for name in ANNOTATIONS if (rows := release.annotation(name, ledger)) is not None
+    }
     with new_folder(options.out, force=options.force, ours=OWN_FILES) as work:
         sources = [
             release.source(SCHEMAS, own, source_folder(work, number), ledger, threads=options.threads or cores())
@@ -50,7 +55,8 @@ def build(options: BuildOptions) -> Path:
         origins = [*(release.folder for release in found), *ledger.files]
         about = {"made_from": [path.resolve().name for path in origins], "dropped": ledger.dropped}
         own_genes = bool(options.genes or found)
-        write_reference(work, own, sources + files.sources, next(iter(chains), None), own_genes=own_genes, about=about)
+        chain, sources = next(iter(chains), None), sources + files.sources
+        write_reference(work, own, sources, chain, annotations=annotations, own_genes=own_genes, about=about)
     ledger.tell_dropped()
     return Path(options.out)
 

@@ -13,7 +13,9 @@ from l2g.genome.consequence import TERMS
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import Ints
 from l2g.io.ledger import Ledger
-from l2g.readers.evidence.release_datasets import CONFIDENCE, Piece, parse_ids, read_all, unfold_sets
+from l2g.readers.evidence.release_annotations import tissue_names
+from l2g.readers.evidence.release_datasets import IdIndex, Piece, parse_ids, read_all
+from l2g.readers.evidence.release_sets import SetPiece, unfold_sets
 from l2g.readers.loci.members import factor_weights
 from l2g.tables import CHROM, site
 
@@ -22,7 +24,6 @@ Tables = Iterator[tuple[str, pl.DataFrame]]
 _KINDS = {"eqtl": "eqtl", "sceqtl": "eqtl", "pqtl": "pqtl"} | dict.fromkeys(
     ("sqtl", "tuqtl", "scsqtl", "sctuqtl"), "sqtl"
 )
-_MEMBERS = ("locus.variantId", "locus.posteriorProbability", "locus.logBF")
 _SIGNALS_PER_SITE = 1 << 26
 """A signal's key is its lead's site and its row in the release, so that neighbours are stored together."""
 _LEAST_SCORE = {"string": 0.75, "intact": 0.42}
@@ -34,10 +35,11 @@ class Job:
     data_sets: Mapping[str, Path]
     genes: Genes
     keys: Ints | None
-    ledger: Ledger = field(default_factory=Ledger)
+    ledger: Ledger
     kinds: set[str] = field(default_factory=set)
     studies: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """The QTL studies, sorted by `hash` of their id: millions, and looked up for every row group."""
+    """gene_row, kind and tissue of each QTL study, in the order of `study_index`."""
+    study_index: IdIndex | None = None
     link_scores: np.ndarray = field(default_factory=lambda: np.empty(0))
     """Every link's score, sorted."""
 
@@ -45,13 +47,10 @@ class Job:
         if "qtl_members" in tables:
             batches = read_all(self.data_sets["study"], ["studyId", "studyType", "geneId"], ["biosampleFromSourceId"])
             studies = pl.concat(batch.filter(pl.col("studyType").is_in(_KINDS)) for batch in batches)
-            self.studies = studies.select(
-                self.genes.index(studies["geneId"]),
-                hash=pl.col("studyId").hash(),
-                study="studyId",
-                kind=pl.col("studyType").replace_strict(_KINDS, return_dtype=pl.String),
-                tissue=pl.col("biosampleFromSourceId").cast(pl.String),
-            ).sort("hash")
+            tissue = pl.col("biosampleFromSourceId").cast(pl.String).replace(tissue_names(self.data_sets, self.ledger))
+            kind = pl.col("studyType").replace_strict(_KINDS, return_dtype=pl.String)
+            self.studies = studies.select(self.genes.index(studies["geneId"]), kind=kind, tissue=tissue).rechunk()
+            self.study_index = IdIndex(studies["studyId"])
         if "links" in tables:
             scores = (batch["score"].cast(pl.Float32) for batch in read_all(self.data_sets["links"], ["score"]))
             self.link_scores = np.concatenate([part.filter(part > 0).drop_nans().to_numpy() for part in scores])
@@ -61,42 +60,35 @@ class Job:
         """With its own counts, for one thread."""
         return replace(self, ledger=Ledger(), kinds=set())
 
+    def wanted(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows whose first column is at the keys, if there are any."""
+        return rows if self.keys is None else at_keys(rows, self.keys)
 
-def qtls(job: Job, piece: Piece) -> Tables:
+
+def qtls(job: Job, piece: SetPiece) -> Tables:
     name = str(job.data_sets["credible_set"])
-    columns = ["studyId", "studyType", "variantId", "isTransQtl", "pValueMantissa", "pValueExponent", *_MEMBERS]
-    for batch in piece.frames(columns) if job.studies.height else ():
-        batch = batch.filter(pl.col("studyType").ne_missing("gwas"))
-        at = job.studies["hash"].search_sorted(batch["studyId"].hash(), "left").clip(0, job.studies.height - 1)
-        batch = batch.with_columns(*job.studies[at], trans=pl.col("isTransQtl").fill_null(False))
-        batch = job.ledger.drop(
-            name, batch, pl.col("study").ne_missing(pl.col("studyId")), "no eQTL, pQTL or sQTL study"
-        )
-        batch = job.ledger.drop(name, batch, pl.col("gene_row").is_null(), "unknown gene")
+    for sets in piece.batches() if job.study_index and job.studies.height else ():
+        sets = sets.with_columns(*job.studies[job.study_index.rows(sets["study"])])
+        sets = job.ledger.drop(name, sets, pl.col("kind").is_null(), "no eQTL, pQTL or sQTL study")
+        sets = job.ledger.drop(name, sets, pl.col("gene_row").is_null(), "unknown gene")
         # Only the Platform's trans-pQTL feature has a use for a trans signal.
-        batch = job.ledger.drop(name, batch, pl.col("trans") & (pl.col("kind") != "pqtl"), "trans QTL")
-        signal = parse_ids(batch["variantId"])["site"].fill_null(0) * _SIGNALS_PER_SITE + pl.col("row")
-        batch = batch.with_row_index("set").with_columns(signal=signal)
-        members = unfold_sets(batch, name, job.ledger).with_columns(factor_weights("set"))
+        sets = job.ledger.drop(name, sets, pl.col("trans") & (pl.col("kind") != "pqtl"), "trans QTL")
+        signal = parse_ids(sets["lead"])["site"].fill_null(0) * _SIGNALS_PER_SITE + pl.col("row")
+        sets = sets.with_row_index("set").with_columns(signal=signal)
+        members = unfold_sets(sets, name, job.ledger).with_columns(factor_weights("set"))
         totals = members.group_by("set").agg(total=pl.col("pip").sum(), factors=pl.col("weight").first().is_not_null())
-        signals = batch.drop("locus").join(totals, on="set")
+        signals = sets.drop("members").join(totals, on="set")
         job.kinds.update(signals["kind"].unique(), signals.filter("factors")["kind"].unique() + "_factors")
-        members = members.select("site", pl.exclude("site"), signal=batch["signal"].gather(members["set"]))
-        if job.keys is not None:
-            members = at_keys(members, job.keys)
-        yield "qtl_members", members
-        neglogp = -pl.col("pValueMantissa").log10() - pl.col("pValueExponent")
-        yield "qtl_signals", signals.join(members, on="set", how="semi").with_columns(neglogp=neglogp)
+        members = job.wanted(members.select("site", pl.exclude("site")))
+        yield "qtl_members", members.with_columns(sets["signal"].gather(members["set"]))
+        yield "qtl_signals", signals.join(members, on="set", how="semi")
 
 
-def gwas_sets(job: Job, piece: Piece) -> Tables:
-    for batch in piece.frames(["studyLocusId", "studyId", "studyType", "variantId", "confidence", *_MEMBERS]):
-        batch = batch.filter(studyType="gwas")
-        batch = batch.select(*parse_ids(batch["variantId"]), pl.all()).drop_nulls("site")
-        batch = (batch if job.keys is None else at_keys(batch, job.keys)).with_row_index("set")
-        members = unfold_sets(batch, str(job.data_sets["credible_set"]), job.ledger)
-        confidence = pl.col("confidence").replace_strict(CONFIDENCE, default=0.0)
-        leads = batch.select("site", "ref", "alt", confidence, study="studyId", locus="studyLocusId")[members["set"]]
+def gwas_sets(job: Job, piece: SetPiece) -> Tables:
+    for sets in piece.batches():
+        sets = job.wanted(sets.select(*parse_ids(sets["lead"]), pl.all()).drop_nulls("site")).with_row_index("set")
+        members = unfold_sets(sets, str(job.data_sets["credible_set"]), job.ledger)
+        leads = sets.select("site", "ref", "alt", "confidence", "study", "locus")[members["set"]]
         yield "gwas_sets", leads.hstack(members.select("pip", pl.col("site", "ref", "alt").name.prefix("member_")))
 
 
@@ -118,18 +110,16 @@ def consequences(job: Job, piece: Piece) -> Tables:
         found = terms[order.gather(codes[hit])].with_columns(job.genes.index(target), variant=_owner(entries, entry))
         found = found.sort("order", maintain_order=True).unique(["variant", "gene_row"], keep="first")
         found = job.ledger.drop(str(job.data_sets["variant"]), found, pl.col("gene_row").is_null(), "unknown gene")
-        yield "consequences", found.hstack(variants[found["variant"]]).drop_nulls("site")
-        yield (
-            "variants",
-            job.ledger.drop(str(job.data_sets["variant"]), variants, pl.col("site").is_null(), "no position"),
-        )
+        yield "consequences", job.wanted(variants[found["variant"]].hstack(found).drop_nulls("site"))
+        placed = job.ledger.drop(str(job.data_sets["variant"]), variants, pl.col("site").is_null(), "no position")
+        yield "variants", job.wanted(placed)
 
 
 def rsids(job: Job, piece: Piece) -> Tables:
     for batch in piece.frames(["variantId", "rsIds"]) if "rsIds" in piece.leaves else ():
         rows = parse_ids(batch["variantId"]).with_columns(number=batch["rsIds"]).explode("number")
         number = pl.col("number").cast(pl.String).str.strip_prefix("rs").cast(pl.Int64, strict=False)
-        yield "rsids", rows.with_columns(number).drop_nulls(["number", "site"])
+        yield "rsids", job.wanted(rows.select(number, "site", "ref", "alt").drop_nulls(["number", "site"]))
 
 
 def links(job: Job, piece: Piece) -> Tables:
@@ -145,7 +135,7 @@ def links(job: Job, piece: Piece) -> Tables:
         batch = batch.select((site("start") + 1).alias("start"), site("end").alias("end"), pl.exclude("start", "end"))
         batch = job.ledger.drop(name, batch, (pl.col("start") + pl.col("end")).is_null(), "no position")
         batch = job.ledger.drop(name, batch, pl.col("score").fill_null(0) <= 0, "score not above 0")
-        batch = batch if job.keys is None else at_keys(batch, job.keys)
+        batch = job.wanted(batch)
         scores = batch["score"].to_numpy()
         ranks = np.searchsorted(job.link_scores, scores, "left") + np.searchsorted(job.link_scores, scores, "right")
         batch = batch.with_columns(
@@ -161,8 +151,8 @@ def interactions(job: Job, piece: Piece) -> Tables:
         database = pl.col("sourceDatabase")
         least = database.replace_strict(_LEAST_SCORE, default=None, return_dtype=pl.Float64)
         batch = batch.filter(database.is_not_null(), least.is_null() | (pl.col("scoring") >= least))
-        a, b = job.genes.index(batch["targetA"]), job.genes.index(batch["targetB"])
-        for protein, partner in ((a, b), (b, a)):
+        first, second = job.genes.index(batch["targetA"]), job.genes.index(batch["targetB"])
+        for protein, partner in ((first, second), (second, first)):
             yield "interactions", pl.DataFrame({"protein": protein, "partner": partner}).filter(protein != partner)
 
 

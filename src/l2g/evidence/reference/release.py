@@ -1,10 +1,11 @@
 """An Open Targets release as downloaded, turned into our own tables."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,31 +13,30 @@ from l2g.errors import InputError
 from l2g.evidence.reference import convert
 from l2g.evidence.reference.targets import read_targets
 from l2g.evidence.source import SCHEMAS, Source
-from l2g.evidence.store import at_keys, sorted_store
+from l2g.evidence.store import sorted_store
 from l2g.genome.genes import Genes, embedded_genes
 from l2g.genome.intervals import Ints
 from l2g.io.ledger import Ledger, progress
 from l2g.io.spill import Spill
 from l2g.io.tasks import run_tasks
+from l2g.readers.evidence.release_annotations import read_annotation
 from l2g.readers.evidence.release_datasets import Piece, pieces
+from l2g.readers.evidence.release_sets import MEMBERS_DATA_SET, SetPiece, set_pieces
 from l2g.tables import conform
 
 DATA_SETS = {
     # Ours: the names that releases have given it.
-    "target": ("target",),
-    "transcript": ("transcript",),
-    "study": ("study",),
-    "credible_set": ("credible_set",),
-    "variant": ("variant",),
+    **{name: (name,) for name in ("target", "transcript", "study", "credible_set", "variant", "interaction")},
+    "members": (MEMBERS_DATA_SET,),
     "links": ("enhancer_to_gene", "intervals", "interval"),
-    "interaction": ("interaction",),
+    **{name: (name,) for name in ("biosample", "mouse_phenotype", "target_tractability", "clinical_target")},
 }
 EVIDENCE_TABLES = ("qtl_members", "qtl_signals", "variants", "consequences", "links")
-_Converter = Callable[[convert.Job, Piece], convert.Tables]
+_Converter = Callable[[convert.Job, Any], convert.Tables]
 _CONVERTERS: Mapping[str, tuple[str, _Converter]] = {
     # A table: its data set, and what makes it. A converter may also make the tables that go with it.
-    "consequences": ("variant", convert.consequences),
     "qtl_members": ("credible_set", convert.qtls),
+    "consequences": ("variant", convert.consequences),
     "links": ("links", convert.links),
     "gwas_sets": ("credible_set", convert.gwas_sets),
     "rsids": ("variant", convert.rsids),
@@ -55,9 +55,11 @@ class Release:
         found = {
             ours: root / name for ours, names in DATA_SETS.items() for name in names[::-1] if (root / name).is_dir()
         }
-        if "credible_set" in found and "study" not in found:
-            raise InputError(f"{root} has credible_set but no study, which names each QTL's gene. Download it too.")
         return cls(folder, found) if found else None
+
+    def __post_init__(self) -> None:
+        if "credible_set" in self.data_sets and "study" not in self.data_sets:
+            raise InputError(f"{self.folder} has credible_set but no study, which names each QTL's gene. Download it too.")
 
     @cached_property
     def genes(self) -> Genes:
@@ -77,9 +79,9 @@ class Release:
     ) -> Source:
         """Some tables, with `gene_row` as in `genes`: whole and in `work`, or only their rows at some sorted `keys`."""
         wanted = {table: job for table, job in _CONVERTERS.items() if table in tables and job[0] in self.data_sets}
-        job = convert.Job(self.data_sets, genes, keys)
+        job = convert.Job(self.data_sets, genes, keys, ledger)
         job.prepare(wanted)
-        tasks = [(converter, piece) for name, converter in wanted.values() for piece in pieces(self.data_sets[name])]
+        tasks = [(wanted[table][1], piece) for table in wanted for piece in self._pieces(table, work, ledger)]
         spills: defaultdict[str, Spill] = defaultdict(lambda: Spill(work))
         kinds: set[str] = set()
         for done, made in progress(
@@ -95,13 +97,19 @@ class Release:
         }
         return Source("Open Targets", "GRCh38", frozenset(kinds), stores)
 
+    def annotation(self, name: str, ledger: Ledger) -> pl.DataFrame | None:
+        return read_annotation(name, self.data_sets, ledger)
+
+    def _pieces(self, table: str, work: Path, ledger: Ledger) -> Sequence[Piece | SetPiece]:
+        name = _CONVERTERS[table][0]
+        if name != "credible_set":
+            return pieces(self.data_sets[name])
+        return set_pieces(self.data_sets[name], self.data_sets.get("members"), ledger, gwas=table == "gwas_sets", scratch=work)
+
     def lacking(self) -> list[str]:
         return [DATA_SETS[name][0] for name in ("credible_set", "variant", "links") if name not in self.data_sets]
 
 
-def _convert(job: convert.Job, task: tuple[_Converter, Piece]) -> tuple[convert.Job, list[tuple[str, pl.DataFrame]]]:
+def _convert(job: convert.Job, task: tuple[_Converter, Any]) -> tuple[convert.Job, list[tuple[str, pl.DataFrame]]]:
     own, (converter, piece) = job.fork(), task
-    rows = [(table, conform(frame, SCHEMAS[table])) for table, frame in converter(own, piece)]
-    if job.keys is not None:
-        rows = [(table, frame if table == "qtl_signals" else at_keys(frame, job.keys)) for table, frame in rows]
-    return own, rows
+    return own, [(table, conform(frame, SCHEMAS[table])) for table, frame in converter(own, piece)]
