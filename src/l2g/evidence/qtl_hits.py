@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from l2g.colocalisation.direction import aligned_sign, direction, sure_sign
+from l2g.colocalisation.direction import aligned_sign, direction
 from l2g.colocalisation.shared_variants import h4_from_pips, log2_h4_h3, shared_sums
 from l2g.readers.loci.members import factor_weights
 from l2g.tables.evidence_tables import QTL_SIGNALS
@@ -50,12 +50,8 @@ class QtlHits:
         return hits.join(traced, on=["set", "signal"], maintain_order="left")
 
 
-def with_signs(qtl_members: pl.DataFrame) -> pl.DataFrame:
-    return qtl_members.with_columns(sign=sure_sign(pl.col("beta")))
-
-
 def colocalise(members: pl.DataFrame, shared: pl.DataFrame, signals: pl.DataFrame, source: str) -> QtlHits:
-    """`members` are the sets', `shared` the matching rows of QTL_MEMBERS `with_signs`, and `signals` theirs."""
+    """`members` are the sets', `shared` the matching rows of QTL_MEMBERS with their `sign`, and `signals` theirs."""
     # Of equal values the most significant QTL stands, which is then the one in the last row.
     signals = signals.sort("neglogp", "signal").with_row_index("right").with_columns(source=pl.lit(source))
     rivals = signals.select(pl.col("right").min().over(_RIVALS)).to_series()

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from l2g.evidence.qtl_hits import MEASURES, QtlHits, colocalise, with_signs
+from l2g.colocalisation.direction import sure_sign
+from l2g.evidence.qtl_hits import MEASURES, QtlHits, colocalise
 from l2g.evidence.qtl_hits import QTL_HITS as QTL_HITS
 from l2g.evidence.qtl_hits import STRONG_CLPP as STRONG_CLPP
 from l2g.evidence.qtl_hits import best_qtls as best_qtls
@@ -17,7 +18,19 @@ from l2g.genome.consequence import by_position
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import distinct, points_within
 from l2g.genome.liftover import Chain
+from l2g.tables import conform
 from l2g.tables.set_tables import Sets
+
+EFFECTS = {
+    "variant_row": pl.UInt32,
+    "gene_row": pl.UInt32,
+    "severity": pl.Float32,
+    "refined_severity": pl.Float32,  # differs only for a coding substitution that is judged by its position
+    "term": pl.String,
+    "polyphen": pl.Float32,
+    "allele": pl.String,  # the one that has the consequence, as the input spells it; null when unsure
+    "source": pl.String,
+}
 
 
 class Search:
@@ -62,7 +75,7 @@ class Search:
         return self._links[source]
 
     def consequences(self) -> pl.DataFrame:
-        """member_row, gene_row, severity, term, polyphen and source: from VEP, or else by position."""
+        """member_row, with the columns of EFFECTS: from VEP, or else by position."""
         return self._consequences
 
     @cached_property
@@ -71,18 +84,23 @@ class Search:
         for source in self.having("consequences"):
             if "variants" in source.stores:
                 unannotated = unannotated.join(self._known(source), on="variant_row", how="anti")
-            parts.append(self._match(source, "consequences").with_columns(source=pl.lit(source.name)))
+            rows = self._match(source, "consequences", stated=pl.col("alt").is_not_null())
+            parts.append(rows.with_columns(self._allele(rows), refined_severity="severity", source=pl.lit(source.name)))
         guessed = by_position(unannotated, self.genes).with_columns(source=pl.lit("by position"))
+        guessed = guessed.with_columns(refined_severity=pl.coalesce(pl.col("^refined_severity$"), "severity"))
         for part in parts:
             guessed = guessed.join(part, on=["variant_row", "gene_row"], how="anti")
-        parts.append(guessed.with_columns(polyphen=pl.lit(None, pl.Float32)))
-        return self._of_members(
-            pl.concat(p.select("variant_row", "gene_row", "severity", "term", "polyphen", "source") for p in parts)
-        )
+        return self._of_members(pl.concat(conform(part, EFFECTS) for part in (*parts, guessed)))
+
+    def _allele(self, rows: pl.DataFrame) -> pl.Series:
+        """Which of the input's own alleles is the annotated one. A/T and C/G read the same on either strand."""
+        own = self.variants[rows["variant_row"]].with_columns(rows["swapped"], rows["stated"])
+        sure = pl.col("stated") & ~pl.concat_str("ref", "alt").is_in(["AT", "TA", "CG", "GC"])
+        return own.select(allele=pl.when(sure).then(pl.when("swapped").then("ref").otherwise("alt"))).to_series()
 
     def qtls(self, source: Source, measures: Sequence[str] = MEASURES) -> QtlHits:
         if source not in self._qtls:
-            shared = self._match(source, "qtl_members")
+            shared = self._match(source, "qtl_members", sign=sure_sign(pl.col("beta")))
             signals = source.at("qtl_signals", distinct(shared["signal"].to_numpy()))
             self._qtls[source] = colocalise(self.members, shared, signals, source.name)
         hits = self._qtls[source]
@@ -95,13 +113,14 @@ class Search:
             self._annotated[source] = match_variants(variants, source.at("variants", variants["site"].to_numpy()))
         return self._annotated[source]
 
-    def _match(self, source: Source, table: str) -> pl.DataFrame:
+    def _match(self, source: Source, table: str, **from_theirs: pl.Expr) -> pl.DataFrame:
+        """The rows at our variants. `from_theirs` are more columns, worked out while the source's alleles are there."""
         variants = self.variants_in(source.build)
         listed = "variants" in source.stores
         if table == "consequences" and not listed:
             variants = mask_indels(variants)
         theirs = source.at(table, variants["site"].to_numpy())
-        rows = match_variants(variants, with_signs(theirs) if table == "qtl_members" else theirs)
+        rows = match_variants(variants, theirs.with_columns(**from_theirs))
         if listed and rows["swapped"].any():
             # The source's list settles which indel is meant, even if this table has only the other one.
             indel = pl.col("ref").str.len_bytes() != pl.col("alt").str.len_bytes()

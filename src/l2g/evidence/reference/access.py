@@ -23,6 +23,9 @@ from l2g.readers.annotation.chains import chain_from
 from l2g.tables import add_flag, conform, site, site_chrom, site_pos
 from l2g.tables.set_tables import SET_ROWS, Sets
 
+_TIE_BREAK = 1 + 1e-15
+"""Keeps the user's lead the lead among equally probable variants."""
+
 
 class Reference:
     def __init__(
@@ -132,27 +135,24 @@ class Reference:
         )
         chain = None if build == "GRCh38" else self._chain(build)
         leads = chain.lift(leads).drop_nulls("site") if chain else leads
-        offers = match_variants(leads, self._rows("gwas_sets", distinct(leads["site"].to_numpy())))
+        offers = self._rows("gwas_sets", distinct(leads["site"].to_numpy()))
+        is_lead = pl.all_horizontal(pl.col(name).eq_missing(pl.col(f"member_{name}")) for name in ("site", "ref", "alt"))
+        offers = match_variants(leads, offers.with_columns(is_lead=is_lead))
         best = offers.sort(-pl.col("confidence"), "locus").unique("variant_row", keep="first")
         members = offers.join(best, on=["variant_row", "locus"], how="semi").select(
-            "variant_row",
-            "pip",
-            is_lead=pl.col("site") == pl.col("member_site"),
-            lender="study",
-            site="member_site",
-            ref="member_ref",
-            alt="member_alt",
+            "variant_row", "pip", "is_lead", "swapped", lender="study", site="member_site", ref="member_ref", alt="member_alt"
         )
         members = (chain.reverse().lift(members) if chain else members).drop_nulls("site")
-        borrowed = members.join(
-            rows.select("variant_row", "study", "locus", "rsid", "flags"), on="variant_row"
-        ).with_columns(
+        # The lender may be of another trait, so the only statistics are the user's own, of the lead.
+        own = rows.drop("ref", "alt", "pip", "lbf").with_columns(pl.when(rows["alt"].is_not_null()).then("beta"))
+        borrowed = members.join(own, on="variant_row").with_columns(
             add_flag(pl.lit(True), pl.format("borrowed_set={}", "lender")),
+            *(pl.when("is_lead").then(name) for name in ("rsid", "se", "neglogp")),
+            beta=pl.when("is_lead").then(pl.col("beta") * pl.when("swapped").then(-1).otherwise(1)),
+            pip=pl.when("is_lead").then((pl.col("pip") * _TIE_BREAK).clip(0, 1)).otherwise("pip"),
             chrom=site_chrom(),
             pos=site_pos(),
             method=pl.lit("borrowed"),
-            rsid=pl.when("is_lead").then("rsid"),
-            neglogp=pl.when("is_lead").then(0.0),  # keeps it the lead among equally probable variants
         )
         return pl.concat(
             conform(part, SET_ROWS) for part in (rows.join(members, on="variant_row", how="anti"), borrowed)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from l2g.errors import InputError
 from l2g.evidence.files import read_files
-from l2g.evidence.reference.reference_folder import OWN_FILES, source_folder, write_reference
+from l2g.evidence.reference.reference_folder import earlier_record, source_folder, write_reference
 from l2g.evidence.reference.release import Release
 from l2g.evidence.source import SCHEMAS
 from l2g.genome.builds import parse_build, split_build
@@ -47,7 +47,8 @@ def build(options: BuildOptions) -> Path:
     annotations = {
         name: rows for release in found[::-1] for name in ANNOTATIONS if (rows := release.annotation(name, ledger)) is not None
     }
-    with new_folder(options.out, force=options.force, ours=OWN_FILES) as work:
+    written, _ = earlier_record(Path(options.out))
+    with new_folder(options.out, force=options.force, ours=written, inputs=ledger.files) as work:
         sources = [
             release.source(SCHEMAS, own, source_folder(work, number), ledger, threads=options.threads or cores())
             for number, release in enumerate(found)

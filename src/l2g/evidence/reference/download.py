@@ -1,6 +1,7 @@
 """Fetching a release. This is the only code that uses the network."""
 
 import hashlib
+import itertools
 import re
 import shutil
 import time
@@ -13,10 +14,11 @@ import httpx
 
 from l2g.errors import InputError
 from l2g.evidence.reference.builder import build
-from l2g.evidence.reference.reference_folder import default_pointer, home
-from l2g.evidence.reference.release import DATA_SETS
+from l2g.evidence.reference.reference_folder import default_pointer, earlier_record, home
+from l2g.evidence.reference.release import DATA_SETS, READ_TOGETHER, Release
 from l2g.io import text
 from l2g.io.ledger import log
+from l2g.io.output import new_file
 from l2g.io.tasks import run_tasks
 from l2g.options import takes
 from l2g.options.references import FetchOptions
@@ -31,6 +33,8 @@ INVENTORY = "release_data_integrity"
 ATTEMPTS = 6
 FIRST_PAUSE = 0.5
 """Seconds; it doubles with each attempt that gets no further."""
+_RELEASE_NAME = r"\d\d\.\d\d(\.\d+)?"
+_RECORD = "fetched.txt"
 _CONNECTIONS = 4
 _MAX_INVENTORY = 200 << 20
 
@@ -61,10 +65,11 @@ def fetch(options: FetchOptions) -> Path:
     A mirror at `base_url` is the only host contacted, unless `ensembl_url` names another. Running it again resumes.
     """
     release, base_url = options.release or RELEASE, options.base_url
-    if not re.fullmatch(r"\d\d\.\d\d(\.\d+)?", release):
+    if not re.fullmatch(_RELEASE_NAME, release):
         raise InputError(f"--release {release!r} is not a release. Write it as {RELEASE}.")
     folder = Path(options.out or home() / release).resolve()
     downloads = folder / "downloads"
+    _check_replaceable(folder / "reference")
     # Ranges and checksums are about the stored bytes, so no compression is asked for on the way.
     with httpx.Client(follow_redirects=True, timeout=60, headers={"Accept-Encoding": "identity"}) as client:
         files = _release_files(client, (base_url or PLATFORM_URL).rstrip("/"), release, downloads / release)
@@ -82,8 +87,11 @@ def fetch(options: FetchOptions) -> Path:
         _announce(files, folder)
         if options.confirm:
             options.confirm()
+        _claim(files, downloads)
+        samples = _try_samples(client, files, downloads / release)
+        rest = run_tasks(_download, [file for file in files if file not in samples], shared=client, threads=_CONNECTIONS)
         done, total, told = 0, sum(file.size or 0 for file in files), time.monotonic()
-        for count, file in enumerate(run_tasks(_download, files, shared=client, threads=_CONNECTIONS), start=1):
+        for count, file in enumerate(itertools.chain(samples, rest), start=1):
             done += file.size or 0
             if time.monotonic() - told > 2 or count == len(files):
                 told = time.monotonic()
@@ -100,11 +108,49 @@ def fetch(options: FetchOptions) -> Path:
         threads=options.threads,
         force=True,
     )
-    default_pointer().parent.mkdir(parents=True, exist_ok=True)
-    note = default_pointer().with_suffix(".part")
-    note.write_text(f"{built}\n", encoding="utf-8")
-    note.replace(default_pointer())
+    with new_file(default_pointer(), force=True) as pointer:
+        pointer.write_text(f"{built}\n", encoding="utf-8")
     return built
+
+
+def _check_replaceable(reference: Path) -> None:
+    """Only a reference that was fetched can be fetched again."""
+    _, made_from = earlier_record(reference)
+    from_ensembl = [Path(name).name for name in (GTF, *CHAINS)]
+    fetched = made_from and all(re.fullmatch(_RELEASE_NAME, name) or name in from_ensembl for name in made_from)
+    if not fetched and reference.exists() and (reference.is_file() or any(reference.iterdir())):
+        raise InputError(f"{reference} exists, and is not a fetched reference. Move it, or name another folder with -o.")
+
+
+def _claim(files: list[_File], downloads: Path) -> None:
+    """Record the files as ours. One that is already there, unrecorded, must be the very file that is wanted."""
+    record = downloads / _RECORD
+    ours = set(record.read_text(encoding="utf-8").splitlines()) if record.is_file() else set()
+    for file in files:
+        name = file.path.relative_to(downloads).as_posix()
+        if name not in ours and file.path.exists() and not (file.path.is_file() and _intact(file.path, file.sha1)):
+            raise InputError(f"{file.path} is in the way, and is not the file to fetch. Move it, or name another -o.")
+        ours.add(name)
+    with new_file(record, force=True) as work:
+        work.write_text("".join(f"{name}\n" for name in sorted(ours)), encoding="utf-8")
+
+
+def _try_samples(client: httpx.Client, files: list[_File], root: Path) -> list[_File]:
+    """Download and read the smallest file of each data set, so that a release we cannot read is refused early."""
+    smallest: dict[str, _File] = {}
+    for ours, names in DATA_SETS.items():
+        if found := [file for file in files if any(file.path.is_relative_to(root / "output" / name) for name in names)]:
+            smallest[ours] = min(found, key=lambda file: file.size or 0)
+    groups = [{name: smallest[name] for name in names if name in smallest} for names in READ_TOGETHER]
+    samples: list[_File] = []
+    for group in sorted(filter(None, groups), key=lambda group: sum(file.size or 0 for file in group.values())):
+        sample = Release(root, {name: file.path for name, file in group.items()})
+        samples += run_tasks(_download, group.values(), shared=client, threads=_CONNECTIONS)
+        try:
+            sample.rehearse()
+        except InputError as error:
+            raise InputError(f"Release {root.name} cannot be read, so the rest was not downloaded. {error}") from error
+    return samples
 
 
 def _release_files(client: httpx.Client, base: str, release: str, folder: Path) -> list[_File]:

@@ -33,7 +33,6 @@ from l2g.version import __version__
 
 FORMAT = 2
 MANIFEST = "reference.json"
-OWN_FILES = (MANIFEST, "genes.parquet", "exons.parquet", "chain.parquet", "source-[0-9]*")
 _READ_WHOLE = ("genes.parquet", "exons.parquet", "chain.parquet")
 _SMALL = 4 << 20
 """Bytes. A file up to this size is checked whole on opening, and a larger one as its parts are read."""
@@ -105,6 +104,15 @@ def write_reference(
 
 def _digest(manifest: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
+def earlier_record(folder: Path) -> tuple[list[str], list[str]]:
+    """The files that an earlier build wrote in a folder, and the names of what it was made from. Without one, none."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        return [MANIFEST, *manifest["bytes"]], list(manifest["about"]["made_from"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return [], []
 
 
 def read_reference(folder: Path) -> Built:

@@ -1,12 +1,15 @@
 """An Open Targets release as downloaded, turned into our own tables."""
 
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
@@ -31,6 +34,8 @@ DATA_SETS = {
     "links": ("enhancer_to_gene", "intervals", "interval"),
     **{name: (name,) for name in ("biosample", "mouse_phenotype", "target_tractability", "clinical_target")},
 }
+READ_TOGETHER = (("target", "transcript"), ("study", "credible_set", "members"), ("variant",), ("links",), ("interaction",))
+"""The data sets in which a missing column stops a run, grouped by their need of each other."""
 EVIDENCE_TABLES = ("qtl_members", "qtl_signals", "variants", "consequences", "links")
 _Converter = Callable[[convert.Job, Any], convert.Tables]
 _CONVERTERS: Mapping[str, tuple[str, _Converter]] = {
@@ -81,29 +86,37 @@ class Release:
         wanted = {table: job for table, job in _CONVERTERS.items() if table in tables and job[0] in self.data_sets}
         job = convert.Job(self.data_sets, genes, keys, ledger)
         job.prepare(wanted)
-        tasks = [(wanted[table][1], piece) for table in wanted for piece in self._pieces(table, work, ledger)]
         spills: defaultdict[str, Spill] = defaultdict(lambda: Spill(work))
-        kinds: set[str] = set()
-        for done, made in progress(
-            run_tasks(_convert, tasks, shared=job, threads=threads), str(self.folder), len(tasks)
-        ):
-            ledger.absorb(done.ledger)
-            kinds |= done.kinds
-            for table, rows in made:
-                spills[table].add(rows)
+        with ExitStack() as opened:
+            tasks = [
+                (converter, piece)
+                for table, (_, converter) in wanted.items()
+                for piece in opened.enter_context(self._pieces(table, work, ledger))
+            ]
+            converted = run_tasks(_convert, tasks, shared=job, threads=threads)
+            for done, made in progress(converted, str(self.folder), len(tasks)):
+                ledger.absorb(done.ledger)
+                job.kinds |= done.kinds
+                for table, rows in made:
+                    spills[table].add(rows)
         stores = {
             table: sorted_store(rows, SCHEMAS[table], work / f"{table}.parquet", on_disk=keys is None)
             for table, rows in spills.items()
         }
-        return Source("Open Targets", "GRCh38", frozenset(kinds), stores)
+        return Source("Open Targets", "GRCh38", frozenset(job.kinds), stores)
+
+    def rehearse(self) -> None:
+        """Read all of it and keep nothing, so as to refuse what cannot be read."""
+        with tempfile.TemporaryDirectory(prefix="l2g-") as work:
+            self.source(SCHEMAS, self.genes, Path(work), Ledger(), keys=np.empty(0, np.int64))
 
     def annotation(self, name: str, ledger: Ledger) -> pl.DataFrame | None:
         return read_annotation(name, self.data_sets, ledger)
 
-    def _pieces(self, table: str, work: Path, ledger: Ledger) -> Sequence[Piece | SetPiece]:
+    def _pieces(self, table: str, work: Path, ledger: Ledger) -> AbstractContextManager[Sequence[Piece | SetPiece]]:
         name = _CONVERTERS[table][0]
         if name != "credible_set":
-            return pieces(self.data_sets[name])
+            return nullcontext(pieces(self.data_sets[name]))
         return set_pieces(self.data_sets[name], self.data_sets.get("members"), ledger, gwas=table == "gwas_sets", scratch=work)
 
     def lacking(self) -> list[str]:

@@ -30,6 +30,7 @@ def read_targets(target: Path, transcript: Path | None) -> Genes:
     place = pl.col("genomicLocation").struct
     genes = genes.select(
         "tss",
+        "biotype",
         gene_id="id",
         gene="approvedSymbol",
         coding=pl.col("biotype").eq_missing("protein_coding"),

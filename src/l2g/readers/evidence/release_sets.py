@@ -4,8 +4,8 @@ Until 26.09 a set's row holds its members. From 26.12 they are a data set of the
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from l2g.io.ledger import Ledger, progress
 from l2g.io.spill import Spill
 from l2g.io.tasks import cores, run_tasks
 from l2g.readers.evidence.release_datasets import IdIndex, Piece, parse_ids, pieces, read_all
+from l2g.tables import conform
 
 MEMBERS_DATA_SET = "credible_set_variant"
 _CONFIDENCE = {
@@ -71,19 +72,25 @@ _GATHERED = {"row": pl.Int64, "variantId": pl.String} | dict.fromkeys(
 )
 
 
-def set_pieces(folder: Path, members: Path | None, ledger: Ledger, *, gwas: bool, scratch: Path | None = None) -> list[SetPiece]:
+@contextmanager
+def set_pieces(
+    folder: Path, members: Path | None, ledger: Ledger, *, gwas: bool, scratch: Path | None = None
+) -> Iterator[list[SetPiece]]:
     """The GWAS sets, or else all the others, in parts that can be read side by side."""
     found = pieces(folder)
     if "leadVariantId" not in found[0].leaves:
-        return [NestedSets(piece, gwas) for piece in found]
+        yield [NestedSets(piece, gwas) for piece in found]
+        return
     if not members or not members.exists():
         raise InputError(f"{folder} has no members: they are in {MEMBERS_DATA_SET}, beside it. Download that too.")
     columns = ["id", "studyId", "studyType", "leadVariantId", "fineMappingMethod", "confidence", "qualityControls"]
     sets = pl.concat(_from_flat(batch) for batch in read_all(folder, columns))
-    spill = _gather(members, sets.select("locus", wanted=pl.col("gwas") == gwas), ledger, scratch)
-    return [
-        GatheredSets(part.filter(gwas=gwas), spill, group) for group, part in enumerate(sets.iter_slices(_SETS_TO_A_GROUP))
-    ]
+    with Spill(scratch, by=pl.col("row") // _SETS_TO_A_GROUP) as spill:
+        for batch in _flat_members(members, sets["locus"], ledger):
+            spill.add(batch.filter(sets["gwas"].gather(batch["row"]) == gwas))
+        next(spill.parts(), None)  # groups the last rows now, before several threads read
+        parts = enumerate(sets.iter_slices(_SETS_TO_A_GROUP))
+        yield [GatheredSets(part.filter(gwas=gwas), spill, group) for group, part in parts]
 
 
 def _from_nested(batch: pl.DataFrame, *, gwas: bool) -> pl.DataFrame:
@@ -110,19 +117,15 @@ def _from_flat(batch: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _gather(folder: Path, sets: pl.DataFrame, ledger: Ledger, scratch: Path | None) -> Spill:
-    """The members of the `wanted` sets, grouped by their set's row. There are too many to hold at once."""
+def _flat_members(folder: Path, set_ids: pl.Series, ledger: Ledger) -> Iterator[pl.DataFrame]:
+    """Batches of members, each with the `row` of its set."""
     columns = ["credibleSetId", "variantId", "posteriorProbability", "logBayesFactor", "pValueMantissa", "pValueExponent"]
-    index, spill = IdIndex(sets["locus"]), Spill(scratch, by=pl.col("row") // _SETS_TO_A_GROUP)
-    for batch in progress(read_all(folder, columns, ["conditionalBeta", "reportedBeta"]), f"{folder}, batches read"):
-        batch = batch.with_columns(row=index.rows(batch["credibleSetId"]))
-        batch = ledger.drop(str(folder), batch, pl.col("row").is_null(), "in no credible set")
-        # A secondary signal's own sign is that of its conditional effect.
-        beta = pl.coalesce(pl.col("conditionalBeta", "reportedBeta").cast(pl.Float64).fill_nan(None))
-        batch = batch.filter(sets["wanted"].gather(batch["row"])).with_columns(_NEGLOGP, beta=beta, logBF="logBayesFactor")
-        spill.add(batch.select(*_GATHERED).cast(pl.Schema(_GATHERED)))
-    next(spill.parts(), None)  # groups the last rows now, before several threads read
-    return spill
+    # A secondary signal's own sign is that of its conditional effect.
+    effects = ["conditionalBeta", "reportedBeta"]
+    beta, index = pl.coalesce(pl.col(effects).cast(pl.Float64).fill_nan(None)), IdIndex(set_ids)
+    for batch in progress(read_all(folder, columns, effects), f"{folder}, batches read"):
+        batch = batch.with_columns(_NEGLOGP, row=index.rows(batch["credibleSetId"]), beta=beta, logBF="logBayesFactor")
+        yield ledger.drop(str(folder), conform(batch, _GATHERED), pl.col("row").is_null(), "in no credible set")
 
 
 def unfold_sets(sets: pl.DataFrame, name: str, ledger: Ledger) -> pl.DataFrame:
@@ -148,9 +151,7 @@ def unfold_sets(sets: pl.DataFrame, name: str, ledger: Ledger) -> pl.DataFrame:
 
 def gwas_sets(table: Table) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """The loci and members of the GWAS sets in a `credible_set` table, a batch at a time."""
-    batches, rows = _gwas_on_disk(table.path, table.ledger) if table.path else _gwas_in_memory(table)
-    for batch in batches:
-        rows -= batch.height
+    for batch in _gwas_on_disk(table, table.path) if table.path else [_gwas_in_memory(table)]:
         batch = batch.with_row_index("set")
         loci = batch.select(
             "set",
@@ -162,21 +163,22 @@ def gwas_sets(table: Table) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
             lead_site=parse_ids(batch["lead"])["site"],
         )
         yield loci, unfold_sets(batch, table.name, table.ledger)
-    table.ledger.count(table.name, "not a GWAS set", rows)
 
 
-def _gwas_on_disk(path: Path, ledger: Ledger) -> tuple[Iterator[pl.DataFrame], int]:
-    """Batches of GWAS sets, and the number of sets of all kinds."""
+def _gwas_on_disk(table: Table, path: Path) -> Iterator[pl.DataFrame]:
     data_set = path.resolve() if path.is_dir() else path.resolve().parent
-    parts = set_pieces(path, data_set.with_name(MEMBERS_DATA_SET), ledger, gwas=True)
-    read = run_tasks(lambda _, part: list(part.batches()), parts, shared=None, threads=min(len(parts), cores()))
-    return chain.from_iterable(read), sum(piece.rows for piece in pieces(path))
+    others = sum(piece.rows for piece in pieces(path))
+    with set_pieces(path, data_set.with_name(MEMBERS_DATA_SET), table.ledger, gwas=True) as parts:
+        for batches in run_tasks(lambda _, part: list(part.batches()), parts, shared=None, threads=min(len(parts), cores())):
+            others -= sum(map(len, batches))
+            yield from batches
+    table.ledger.count(table.name, "not a GWAS set", others)
 
 
-def _gwas_in_memory(table: Table) -> tuple[Iterator[pl.DataFrame], int]:
+def _gwas_in_memory(table: Table) -> pl.DataFrame:
     outer = {name.partition(".")[0] for name in _NESTED_GWAS}
     if missing := sorted(name for name in outer if name.lower() not in table.header):
         raise InputError(f"{table.name} has no column {missing[0]}. Give the path of the release's credible_set folder.")
     frame = table.read({name: name.lower() for name in (*outer, "beta") if name.lower() in table.header})
     frame = frame.with_columns(row="line", beta=pl.col("beta") if "beta" in frame.columns else None)
-    return iter([_from_nested(frame, gwas=True)]), frame.height
+    return _from_nested(table.ledger.drop(table.name, frame, ~_IS_GWAS, "not a GWAS set"), gwas=True)
