@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from l2g.evidence.source import Source
 from l2g.evidence.store import MemoryStore
 from l2g.genome.builds import split_build
@@ -19,20 +21,28 @@ class Files:
     sources: list[Source] = field(default_factory=list)
     regional: list[tuple[Table, str, str | None]] = field(default_factory=list)
     """Regional QTL statistics, unread, each with its kind and stated build. They mean nothing without a GWAS."""
+    regional_names: list[str] = field(default_factory=list)
+    """What evidence calls each of them."""
 
 
 def read_files(
-    options: Mapping[str, Any], genes: Genes, build: str | None, columns: Mapping[str, str], ledger: Ledger
+    options: Mapping[str, Any],
+    genes: Genes,
+    build: str | None,
+    columns: Mapping[str, str],
+    ledger: Ledger,
+    *,
+    sites: pl.Series | None = None,
 ) -> Files:
     """`options` holds the files of eqtl, pqtl, sqtl, links and vep.
 
     They are in `build` unless they say otherwise. Without one, their positions must settle it.
+    If only some `sites` will be searched for, a source may leave out what is not at them.
     """
     files = Files()
     for option, given in options.items():
-        for item in as_list(given):
-            file, stated = split_build(item)
-            name = file_stem(Path(file)) if is_path(file) else option
+        items = [split_build(item) for item in as_list(given)]
+        for name, (file, stated) in zip(_names([file for file, _ in items], option), items, strict=True):
             if option == "links":
                 files.sources.append(_links(name, file, genes, stated or build, columns, ledger))
             elif option == "vep":
@@ -46,9 +56,20 @@ def read_files(
                 table, regional = open_qtl(file, columns, ledger)
                 if regional:
                     files.regional.append((table, option, stated))
+                    files.regional_names.append(name)
                 else:
-                    files.sources.append(qtl_source(name, table, option, genes, stated or build))
+                    files.sources.append(_qtls(name, table, option, genes, stated or build, sites))
     return files
+
+
+def _names(files: Sequence[Any], option: str) -> list[str]:
+    """A name for each file of one option: its own, then with its folder, then numbered, until they differ."""
+    plain = [file_stem(Path(file)) if is_path(file) else option for file in files]
+    names = [
+        f"{Path(file).resolve().parent.name}/{name}" if is_path(file) and plain.count(name) > 1 else name
+        for file, name in zip(files, plain, strict=True)
+    ]
+    return [f"{plain[i]} {i + 1}" if names.count(name) > 1 else name for i, name in enumerate(names)]
 
 
 def open_qtl(file: Any, columns: Mapping[str, str], ledger: Ledger) -> tuple[Table, bool]:
@@ -64,13 +85,13 @@ def open_qtl(file: Any, columns: Mapping[str, str], ledger: Ledger) -> tuple[Tab
     return (table, True) if is_regional(table) else (with_layout(table, QTL_LEAD_LAYOUT, columns), False)
 
 
-def qtl_source(name: str, table: Table, kind: str, genes: Genes, build: str | None) -> Source:
-    from l2g.readers.evidence.qtl_sets import read_qtl
+def _qtls(name: str, table: Table, kind: str, genes: Genes, build: str | None, sites: pl.Series | None) -> Source:
+    from l2g.readers.evidence.qtl_sets import read_qtl_file
 
-    members, signals, build = read_qtl(table, kind, genes, build)
-    kinds = {kind, f"{kind}_factors"} if members["weight"].count() else {kind}
-    stores = {"qtl_members": MemoryStore.of(members), "qtl_signals": MemoryStore.of(signals)}
-    return Source(name, build, frozenset(kinds), stores)
+    found = read_qtl_file(table, kind, genes, build, sites)
+    kinds = {kind, f"{kind}_factors"} if found.has_factors else {kind}
+    stores = {"qtl_members": MemoryStore.of(found.members), "qtl_signals": MemoryStore.of(found.signals.drop("qtl"))}
+    return Source(name, found.build, frozenset(kinds), stores)
 
 
 def _links(name: str, file: Any, genes: Genes, build: str | None, columns: Mapping[str, str], ledger: Ledger) -> Source:

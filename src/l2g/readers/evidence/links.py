@@ -1,24 +1,32 @@
 """Chromatin contacts and enhancer-gene links."""
 
-import numpy as np
 import polars as pl
 
-from l2g.genome.builds import BUILDS, Fit, check_build, fit_counts
-from l2g.genome.genes import Genes, embedded_genes
-from l2g.genome.intervals import points_within
+from l2g.errors import InputError
+from l2g.genome.genes import Genes
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.io.layouts import CHROM_NAMES, GENE_NAMES, TISSUE_NAMES, Layout
-from l2g.readers.annotation.gene_names import find_genes
-from l2g.tables import SPAN, conform, site
+from l2g.readers.evidence.link_genes import genes_in_baits, named_genes
+from l2g.tables import conform, site
 from l2g.tables.evidence_tables import LINKS
 
+CHICAGO_SCORE = 5
+"""From this score CHiCAGO calls a contact significant."""
+
 _INTERVAL = {"chrom": CHROM_NAMES, "start": "start|chromStart", "end": "end|chromEnd|stop"}
-_PREDICTION = {**_INTERVAL, "gene": "TargetGene", "tissue": "CellType"}
+_PREDICTION = {**_INTERVAL, "gene": "TargetGene", "tissue": "CellType", "tss": "TargetGeneTSS",
+               "gene_id": "TargetGeneEnsemblID|TargetGeneEnsembl_ID|TargetGene"}  # fmt: skip
 _PAIR = {
     "bait_chrom": "chrom1|chr1|seqnames1", "bait_start": "start1|x1", "bait_end": "end1|x2",
     "chrom": "chrom2|chr2|seqnames2", "start": "start2|y1", "end": "end2|y2", "tissue": TISSUE_NAMES,
 }  # fmt: skip
+_BAITED = {
+    "bait_chrom": "baitChr|bait_chr", "bait_start": "baitStart|bait_start", "bait_end": "baitEnd|bait_end",
+    "chrom": "oeChr|otherEnd_chr", "start": "oeStart|otherEnd_start", "end": "oeEnd|otherEnd_end",
+    "bait_name": "baitName|bait_name", "name": "oeName|otherEnd_name",
+}  # fmt: skip
+_NOT_CELL_TYPES = ("baitid", "oeid", "dist", "distance", "clusterid", "clusterpostprob")
 _BED = r"\w+\t\d+\t\d+"
 _NUMBER = r"[\d.,eE+\-]+"
 _FANTOM = r"^(?<chrom>\w+):(?<start>\d+)-(?<end>\d+);(?:.*;)?(?<gene_id>[^;]*);R:(?<score>[^;]+)"
@@ -30,13 +38,19 @@ def _numbered(*names: str) -> dict[str, str]:
     return {name: str(i + 1) for i, name in enumerate(names) if name}
 
 
+_IBED = Layout("CHiCAGO ibed", {**_BAITED, "score": "score", "tissue": TISSUE_NAMES}, needs=[*list(_BAITED)[:6], "score"],
+               link_family="pchic", one_based=True)  # fmt: skip
+_PEAK_MATRIX = Layout("CHiCAGO peak matrix", _BAITED, needs=list(_BAITED)[:6], link_family="pchic", one_based=True)
 LINK_LAYOUTS = (
-    Layout("ENCODE-rE2G",
-           {**_PREDICTION, "gene_id": "TargetGeneEnsemblID|TargetGeneEnsembl_ID|TargetGene",
-            "score": "ENCODE-rE2G.Score|Score"},
-           ["TargetGene", "ENCODE-rE2G.Score|Score"], list(_INTERVAL)),
-    Layout("ABC", {**_PREDICTION, "gene_id": "TargetGeneEnsembl_ID|TargetGene", "score": "ABC.Score"},
-           ["TargetGene", "ABC.Score"], list(_INTERVAL)),
+    # A model's file also holds the scores of the simpler models that it builds on, so the later model comes first.
+    Layout("scE2G", {**_PREDICTION, "score": "E2G.Score.qnorm|E2G.Score"}, ["TargetGene"], [*_INTERVAL, "score"]),
+    Layout("ENCODE-rE2G", {**_PREDICTION, "score": "ENCODE-rE2G.Score|Score"}, ["TargetGene"], [*_INTERVAL, "score"]),
+    Layout("ABC", {**_PREDICTION, "score": "ABC.Score"}, ["TargetGene"], [*_INTERVAL, "score"]),
+    Layout("ABC or ENCODE-rE2G BEDPE", _numbered("chrom", "start", "end", "", "tss", "", "packed", "score"),
+           pattern=rf"{_BED}\t\w+\t(\d+)(?:\.0)?\t\1(?:\.0)?\t[^\t]+_[^\t]*\w:\d+-\d+\t{_NUMBER}(\t.*)?",
+           packed=r"^(?<gene_id>.+?)_(?:\w+\|)?(?:chr)?\w{1,2}:\d+-\d+$"),
+    _IBED,
+    _PEAK_MATRIX,
     Layout("FANTOM5 table",
            {"chrom": "chrElement", "start": "startElement", "end": "endElement", "gene_id": "GeneSymbol",
             "score": "Andersson2014.score", "tissue": "CellType"},
@@ -68,13 +82,16 @@ LINK_LAYOUTS = (
 def read_links(table: Table, genes: Genes, build: str | None) -> tuple[pl.DataFrame, str]:
     """LINKS from a file, and its build."""
     name, ledger = table.name, table.ledger
-    frame = table.read()
+    frame = _by_cell_type(table) if table.layout is _PEAK_MATRIX else table.read()
     if "packed" in frame.columns:
         parts = fields.text(frame, "packed").str.extract_groups(table.layout.packed).struct.unnest()
-        table.refuse(frame, parts["start"].is_null(), "packed", f"is not as {table.layout.name} writes it. Correct it.")
+        table.refuse(frame, parts.to_series().is_null(), "packed", f"is not as {table.layout.name} writes it. Correct it.")
         frame = frame.with_columns(parts)
     score = fields.number(table, frame, "score")
     ledger.note(f"Read {name} as {table.layout.name}{'' if score.count() else ', with no scores: all count equally'}.")
+    if "tss" in frame.columns:  # it only helps to tell the build, so a value that is no number is just missing
+        tss = fields.text(frame, "tss").cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+        frame = frame.with_columns(pl.DataFrame([fields.chromosome(table, frame), tss]).select(tss=site("tss")))
     frame = frame.with_columns(
         *_interval(table, frame, ""),
         *(_interval(table, frame, "bait_") if "bait_start" in frame.columns else ()),
@@ -84,13 +101,31 @@ def read_links(table: Table, genes: Genes, build: str | None) -> tuple[pl.DataFr
     places = [column for column in ("start", "end", "bait_start", "bait_end") if column in frame.columns]
     frame = ledger.drop(name, frame, pl.any_horizontal(pl.col(places).is_null()), "no position")
     frame = ledger.drop(name, frame, ~pl.col("score").is_finite().fill_null(False), "no score")
+    if table.layout is _IBED:
+        frame = ledger.drop(name, frame, pl.col("score") < CHICAGO_SCORE, "not significant")
     frame = ledger.drop(name, frame, pl.col("score") <= 0, "score not above 0")
     frame = frame.with_columns(quantile=pl.col("score").cast(pl.Float32).rank("average") / pl.len())
-    if "bait_start" in frame.columns:
-        frame, build = _genes_in_baits(table, frame, genes, build)
-    else:
-        frame, build = _named_genes(table, frame, genes, build)
+    frame, build = (genes_in_baits if "bait_start" in frame.columns else named_genes)(table, frame, genes, build)
     return conform(frame, LINKS), build
+
+
+def _by_cell_type(table: Table) -> pl.DataFrame:
+    """A peak matrix has a column of scores for each cell type. This has a row for each significant one."""
+    cell_types = {
+        f"score in {name}": (name, title.strip())
+        for name, title in zip(table.header, table.titles, strict=True)
+        if name and name not in table.columns.values() and name.replace("_", "") not in _NOT_CELL_TYPES
+    }
+    if not cell_types:
+        raise InputError(f"{table.name} has no column of scores. Give one for each cell type, or one named score.")
+    wide = table.read(table.columns | {ours: theirs for ours, (theirs, _) in cell_types.items()})
+    parts = (
+        wide.select("line", *table.columns, score=fields.number(table, wide, ours), tissue=pl.lit(title))
+        for ours, (_, title) in cell_types.items()
+    )
+    long = pl.concat(part.filter(pl.col("score") >= CHICAGO_SCORE) for part in parts)
+    table.ledger.count(table.name, "not significant", wide.height - long["line"].n_unique())
+    return long
 
 
 def _interval(table: Table, frame: pl.DataFrame, prefix: str) -> list[pl.Series]:
@@ -104,45 +139,3 @@ def _interval(table: Table, frame: pl.DataFrame, prefix: str) -> list[pl.Series]
     table.refuse(frame, typed[end] < typed[start], end, "lies before the start. Check the order of the columns.")
     first = site(start, chrom) + (0 if table.layout.one_based else 1)
     return typed.select(first.alias(start), site(end, chrom).alias(end)).get_columns()
-
-
-def _named_genes(table: Table, frame: pl.DataFrame, genes: Genes, build: str | None) -> tuple[pl.DataFrame, str]:
-    """A row may name several genes. It counts as dropped only if none of them is kept."""
-    named = frame.with_columns(fields.text(frame, "gene_id").str.replace_all(",", ";").str.split(";")).explode(
-        "gene_id"
-    )
-    named = named.with_columns(find_genes(table, named, genes)).drop_nulls("gene_row")
-    local = named.filter(named["start"].to_numpy() // SPAN == genes.tss[named["gene_row"].to_numpy()] // SPAN)
-    table.ledger.count(table.name, "unknown gene", frame.height - named["line"].n_unique())
-    table.ledger.count(table.name, "between chromosomes", named["line"].n_unique() - local["line"].n_unique())
-    return local, check_build(table.name, _fit_links(local, genes), build)
-
-
-def _genes_in_baits(table: Table, frame: pl.DataFrame, genes: Genes, build: str | None) -> tuple[pl.DataFrame, str]:
-    """Link each fragment to the genes that start in its bait."""
-    apart = fields.chromosome(table, frame) != fields.chromosome(table, frame, "bait_chrom")
-    frame = table.ledger.drop(table.name, frame, apart, "between chromosomes")
-    rows = frame.height
-    if table.layout.either_end:
-        turned = frame.with_columns(start="bait_start", end="bait_end", bait_start="start", bait_end="end")
-        frame = pl.concat([frame, turned])
-    baits = frame.select("bait_start", "bait_end").unique().to_numpy().T
-    fits = {}
-    for candidate in BUILDS:
-        known = embedded_genes(candidate)
-        held = points_within(baits[0], baits[1], np.sort(known.tss[known.coding]))[0]
-        fits[candidate] = np.bincount(held, minlength=baits.shape[1]) > 0
-    build = check_build(table.name, fit_counts(fits, "fragments, those that hold a gene's start"), build)
-    tss = genes.tss_in(build)
-    order = np.argsort(tss)
-    row, gene = points_within(frame["bait_start"].to_numpy(), frame["bait_end"].to_numpy(), tss[order])
-    table.ledger.count(table.name, "no gene starts in the fragment", rows - len(np.unique(frame["line"].gather(row))))
-    return frame[row].with_columns(gene_row=order[gene]), build
-
-
-def _fit_links(frame: pl.DataFrame, genes: Genes) -> Fit:
-    """Links cluster around their gene, and most genes moved further than that between the builds."""
-    centres = frame.group_by("gene_row").agg(pl.col("start").median())
-    gene_row, centre = centres["gene_row"].to_numpy(), centres["start"].to_numpy()
-    fits = {build: np.abs(centre - genes.tss_in(build)[gene_row]) < 100_000 for build in BUILDS}
-    return fit_counts(fits, "genes, those whose links lie around them")

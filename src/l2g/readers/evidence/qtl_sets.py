@@ -1,5 +1,7 @@
 """QTL credible sets and lead variants."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
@@ -8,8 +10,9 @@ from l2g.genome.builds import check_build, fit_variants
 from l2g.genome.genes import Genes
 from l2g.io import fields
 from l2g.io.intake import Table
-from l2g.io.layouts import GENE_NAMES, PLACE, TISSUE_NAMES, Layout
+from l2g.io.layouts import CHROM_NAMES, GENE_NAMES, PLACE, POS_NAMES, TISSUE_NAMES, Layout
 from l2g.readers.annotation.gene_names import find_genes
+from l2g.readers.evidence.qtl_significance import not_significant, verdict_columns
 from l2g.readers.loci.credible_sets import PIP_NAMES, SET_NAMES, STATISTICS, name_sets, probabilities
 from l2g.readers.loci.members import drop_repeats, factor_weights, rescale
 from l2g.readers.pvalues import neglogp_from_z
@@ -18,15 +21,26 @@ from l2g.tables.evidence_tables import QTL_MEMBERS, QTL_SIGNALS
 
 CIS = 5_000_000
 """A signal further than this from the gene's start is trans, as on the Platform."""
+_CROWDED = 5_000
+"""Bases. Few of a trait's leads lie this near each other, and most variants of its region or credible set do."""
+_SAMPLE = 50_000
+_TRAIT = ["study", "tissue", "trait", "gene_row"]
+"""Together they name one molecular trait."""
 
 _COLUMNS = {
     **PLACE,
     **STATISTICS,
-    "gene_id": f"{GENE_NAMES}|molecular_trait_object_id|molecular_trait_id|phenotype_id|protein",
+    # A file may also place the gene, so a column that says it is the variant's comes first.
+    "chrom": f"variant_chr|variant_chrom|var_chr|snp_chr|{CHROM_NAMES}",
+    "pos": f"variant_pos|variant_position|var_from|snp_pos|{POS_NAMES}",
+    "beta": f"{STATISTICS['beta']}|slope",
+    "se": f"{STATISTICS['se']}|slope_se",
+    "z": "z|zscore|z_score",
+    "gene_id": f"{GENE_NAMES}|molecular_trait_object_id|molecular_trait_id|phenotype_id|phe_id|protein",
     "gene": "gene|gene_name|gene_symbol|symbol",
     "tissue": TISSUE_NAMES,
     "study": "study|study_id|dataset_id",
-    "trait": "molecular_trait_id|phenotype_id",
+    "trait": "molecular_trait_id|phenotype_id|phe_id",
     "locus": "locus|locus_id|region",
     "cs": SET_NAMES,
     "pip": PIP_NAMES,
@@ -38,73 +52,127 @@ QTL_SET_LAYOUT = Layout("QTL credible sets", _COLUMNS, needs=["pip", "gene_id", 
 QTL_LEAD_LAYOUT = Layout("QTL lead variants", _COLUMNS, needs=["gene_id", "pos|variant|rsid"])
 
 
+@dataclass(frozen=True)
+class QtlFile:
+    members: pl.DataFrame
+    """QTL_MEMBERS."""
+    signals: pl.DataFrame
+    """QTL_SIGNALS, and each one's name, `qtl`."""
+    build: str
+    has_factors: bool
+
+
+def read_qtl_file(
+    table: Table, kind: str | None, genes: Genes, build: str | None, sites: pl.Series | None = None
+) -> QtlFile:
+    """The significant cis signals of a file. With no `kind`, all kinds are kept.
+
+    Given `sites`, in the build of `genes`, signals that hold none of them are checked and counted but may be left out.
+    """
+    name, ledger, leads = table.name, table.ledger, "pip" not in table.columns
+    rows, build = _placed_rows(table, build)
+    rows = _usable_rows(table, rows, kind, genes)
+    if leads:
+        _check_leads(table, rows)
+    ledger.note(f"Read {name} as {(QTL_LEAD_LAYOUT if leads else QTL_SET_LAYOUT).name}.")
+    rows, keys = (rows, [*_TRAIT, "site", "ref", "alt"]) if leads else (name_sets(table, rows), [*_TRAIT, "locus"])
+    has_factors = rows["lbf"].is_finite().any()
+    far = np.abs(rows["site"].to_numpy() - genes.tss_in(build)[rows["gene_row"].to_numpy()]) > CIS
+    rows = rows.with_columns(far=far)
+    if sites is not None and build == genes.build:
+        rows = _signals_that_matter(rows, keys, sites)
+    named = rows.select(keys).unique(maintain_order=True).with_row_index("set")
+    named = named.with_columns(qtl=variant_name() if leads else "locus")
+    rows = rows.join(named.drop("qtl"), on=keys, nulls_equal=True).sort("set", "site", "pip")
+    rows = ledger.drop(name, rows, pl.col("far").all().over("set"), "trans QTL")
+    rows = ledger.drop(name, rows, pl.col("weak").all().over("set"), "not significant")
+
+    def describe(number: int) -> str:
+        return f"{name}, signal {named['qtl'][number]!r} of {genes.table['gene'][named['gene_row'][number]]}"
+
+    signs = pl.col("beta").sign()
+    rows = rows.with_columns(
+        # Of a lead that is repeated the strongest row stands, and its direction only if all agree.
+        pl.col("neglogp").sort_by("pip", "neglogp").last().over("set"),
+        beta=pl.when((signs.min() == signs.max()).over("set", "site", "alt")).then("beta"),
+    )
+    members = rescale(drop_repeats(rows, describe, name, ledger)).with_columns(factor_weights("set"), signal="set")
+    signals = members.group_by("signal").agg(
+        pl.col("gene_row", "study", "tissue", "neglogp").first(), total=pl.col("pip").sum()
+    )
+    signals = signals.with_columns(named["qtl"].gather(signals["signal"]), kind=pl.lit(kind), trans=False)
+    return QtlFile(conform(members, QTL_MEMBERS), conform(signals, {**QTL_SIGNALS, "qtl": pl.String}), build, has_factors)
+
+
 def read_qtl(
     table: Table, kind: str | None, genes: Genes, build: str | None, *, detail: bool = False
 ) -> tuple[pl.DataFrame, pl.DataFrame, str]:
-    """QTL_MEMBERS and QTL_SIGNALS of the cis signals in a file, and its build.
+    found = read_qtl_file(table, kind, genes, build)
+    return found.members, found.signals, found.build
 
-    With no `kind`, all kinds are kept. `detail` adds each member's `beta` and each signal's name, `qtl`.
-    """
-    name, ledger = table.name, table.ledger
-    frame = fields.locate(table, table.read(), rare_exponents=True)
-    fields.need_positions(table, frame["pos"].count(), frame)
-    frame = ledger.drop(name, frame, pl.col("pos").is_null(), "no position").with_columns(site=site())
-    build = check_build(name, fit_variants(frame["site"]), build)
-    has_pips = "pip" in frame.columns
-    frame = frame.with_columns(
-        *(fields.text(frame, column) for column in ("study", "trait", "rsid")),
-        fields.label(frame, "tissue").fill_null(table.stem if table.path else kind or "qtl"),
-        fields.number(table, frame, "lbf"),
-        _significance(table, frame),
-        find_genes(table, frame, genes),
-        pip=probabilities(table, frame) if has_pips else 1.0,
-        kind=fields.text(frame, "kind").str.to_lowercase(),
-        trans=fields.text(frame, "trans").str.to_lowercase() == "trans",
-    )
-    others = [other for other in QTL_KINDS if kind and other != kind]
-    frame = ledger.drop(name, frame, pl.col("kind").is_in(others), "another type of QTL")
-    frame = ledger.drop(name, frame, pl.col("gene_row").is_null(), "unknown gene")
-    frame = ledger.drop(name, frame, pl.col("trans"), "trans QTL")
-    frame = ledger.drop(name, frame, pl.col("pip").is_null(), "no PIP")
-    if not has_pips and "cs" in frame.columns:
-        sharing = pl.len().over("study", "tissue", "trait", "gene_row", "cs").median()
-        if frame.height >= 10 and frame.select(sharing).item() >= 5:
-            raise InputError(
-                f"{name}: its sets have many variants each, but no column is known as their PIP. "
-                "Name it with --column pip=NAME."
-            )
-    ledger.note(f"Read {name} as {table.layout.name}.")
-    frame = name_sets(table, frame) if has_pips else frame.with_columns(locus=pl.format("{}", "site"))
-    keys = ["study", "tissue", "trait", "gene_row", "locus"]
-    if not has_pips:
-        keys += ["ref", "alt"]
-    signals = frame.select(keys).unique(maintain_order=True).with_row_index("set")
-    frame = frame.join(signals, on=keys, nulls_equal=True).sort("set", "site", "pip")
-    frame = frame.with_columns(
-        far=np.abs(frame["site"].to_numpy() - genes.tss_in(build)[frame["gene_row"].to_numpy()]) > CIS
-    )
-    frame = ledger.drop(name, frame, pl.col("far").all().over("set"), "trans QTL")
 
-    def describe(number: int) -> str:
-        return f"{name}, signal {signals['locus'][number]!r} of {genes.table['gene'][signals['gene_row'][number]]}"
+def _placed_rows(table: Table, build: str | None) -> tuple[pl.DataFrame, str]:
+    """The rows that have a `site`, and their build."""
+    rows = fields.locate(table, table.read(table.columns | verdict_columns(table)), rare_exponents=True)
+    fields.need_positions(table, rows["pos"].count(), rows)
+    rows = table.ledger.drop(table.name, rows, pl.col("pos").is_null(), "no position").with_columns(site=site())
+    return rows, check_build(table.name, fit_variants(rows["site"]), build)
 
-    # Of a lead that is repeated, the strongest row stands.
-    frame = frame.with_columns(pl.col("neglogp").sort_by("pip", "neglogp").last().over("set"))
-    frame = rescale(drop_repeats(frame, describe, name, ledger)).rename({"set": "signal"})
-    signals = frame.group_by("signal").agg(
-        pl.col("gene_row", "study", "tissue", "neglogp").first(), total=pl.col("pip").sum()
+
+def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Genes) -> pl.DataFrame:
+    """With their columns parsed, and `weak` where the file says that a row is not significant."""
+    leads = "pip" not in rows.columns
+    rows = rows.with_columns(
+        *(fields.text(rows, column) for column in ("study", "trait", "rsid")),
+        fields.label(rows, "tissue").fill_null(table.stem if table.path else kind or "qtl"),
+        fields.number(table, rows, "lbf"),
+        _significance(table, rows),
+        _effect(table, rows),
+        find_genes(table, rows, genes),
+        pip=1.0 if leads else probabilities(table, rows),
     )
-    signals = signals.with_columns(kind=pl.lit(kind), trans=False)
-    frame = frame.rename({"beta": "stated"}, strict=False)
-    members, signals = conform(frame.with_columns(factor_weights("signal")), QTL_MEMBERS), conform(signals, QTL_SIGNALS)
-    if detail:
-        frame = frame.rename({"stated": "beta"}, strict=False)
-        unclear = table.columns.get("alt") in ("allele1", "minor_allele")
-        members = members.with_columns(fields.number(table, frame.select("line") if unclear else frame, "beta"))
-        own = pl.col("locus") if has_pips else variant_name()
-        names = frame.with_columns(qtl=own).select(pl.col("signal").cast(pl.Int64), "qtl").unique("signal")
-        signals = signals.join(names, on="signal")
-    return members, signals, build
+    rows = rows.with_columns(not_significant(table, rows, leads=leads))
+    unusable = {"unknown gene": pl.col("gene_row").is_null()}
+    if kind and "kind" in rows.columns:
+        others = [other for other in QTL_KINDS if other != kind]
+        rows = table.ledger.drop(table.name, rows, fields.text(rows, "kind").str.to_lowercase().is_in(others), "another type of QTL")
+    if "trans" in rows.columns:
+        rows = rows.with_columns(fields.text(rows, "trans").str.to_lowercase())
+        unusable["trans QTL"] = pl.col("trans") == "trans"
+    for reason, where in (unusable | {"no PIP": pl.col("pip").is_null()}).items():
+        rows = table.ledger.drop(table.name, rows, where, reason)
+    return rows.drop("gene_id", "gene", "variant", "se", "p", "z", strict=False)
+
+
+def _check_leads(table: Table, rows: pl.DataFrame) -> None:
+    """Each lead counts as a certain QTL, so the rows must look like leads: one a signal, and mostly apart."""
+    sample = rows.filter(pl.col("gene_row") % (rows.height // _SAMPLE + 1) == 0)
+    sample = sample.with_columns(fields.present(sample, "cs")).unique([*_TRAIT, "cs", "site"]).sort("site")
+    crowded, sharing = sample.select(
+        crowded=(pl.col("site").diff().over(_TRAIT) < _CROWDED).sum(),
+        sharing=(pl.col("cs").is_not_null() & (pl.len().over(*_TRAIT, "cs") > 1)).sum(),
+    ).row(0)
+    if 2 * sharing > sample.height or (crowded >= 9 and 2 * crowded > sample.height):
+        raise InputError(
+            f"{table.name}: its genes or sets have many variants each, so these are not lead variants, but no column "
+            f"is known as their PIP or statistics (it has {', '.join(table.titles)[:200]}). Name them with "
+            "--column pip=NAME, or beta=NAME and se=NAME, or keep one lead for each signal."
+        )
+
+
+def _signals_that_matter(rows: pl.DataFrame, keys: list[str], sites: pl.Series) -> pl.DataFrame:
+    """Those that hold one of the sites, or a row that may yet be refused, or dropped and counted."""
+    signal = rows.select(keys).hash_rows()
+    repeated = (signal ^ rows["site"].hash()).is_duplicated()
+    telling = rows["site"].is_in(sites.implode()) | rows["far"] | rows["weak"] | repeated
+    return rows.filter(signal.is_in(signal.filter(telling).implode()))
+
+
+def _effect(table: Table, frame: pl.DataFrame) -> pl.Series:
+    """`beta` for alt, or a z-score, since only its sign is used. Null unless alt is surely the effect allele."""
+    effect = fields.number(table, frame, "beta" if "beta" in frame.columns else "z").alias("beta")
+    unclear = table.columns.get("alt") in ("allele1", "minor_allele")
+    return effect.set(frame["alt"].is_null() | unclear, None)
 
 
 def _significance(table: Table, frame: pl.DataFrame) -> pl.Series:
