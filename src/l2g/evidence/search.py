@@ -1,17 +1,13 @@
 """What the sources say of the variants of some credible sets."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from l2g.colocalisation.direction import sure_sign
-from l2g.evidence.qtl_hits import MEASURES, QtlHits, colocalise
-from l2g.evidence.qtl_hits import QTL_HITS as QTL_HITS
-from l2g.evidence.qtl_hits import STRONG_CLPP as STRONG_CLPP
-from l2g.evidence.qtl_hits import best_qtls as best_qtls
+from l2g.evidence.qtl_hits import QtlHits, colocalise
 from l2g.evidence.source import Source
 from l2g.genome.alleles import mask_indels, match_variants
 from l2g.genome.consequence import by_position
@@ -98,13 +94,12 @@ class Search:
         sure = pl.col("stated") & ~pl.concat_str("ref", "alt").is_in(["AT", "TA", "CG", "GC"])
         return own.select(allele=pl.when(sure).then(pl.when("swapped").then("ref").otherwise("alt"))).to_series()
 
-    def qtls(self, source: Source, measures: Sequence[str] = MEASURES) -> QtlHits:
+    def qtls(self, source: Source) -> QtlHits:
         if source not in self._qtls:
             shared = self._match(source, "qtl_members", sign=sure_sign(pl.col("beta")))
             signals = source.at("qtl_signals", distinct(shared["signal"].to_numpy()))
             self._qtls[source] = colocalise(self.members, shared, signals, source.name)
-        hits = self._qtls[source]
-        return replace(hits, best=hits.best.filter(pl.col("measure").is_in(measures)))
+        return self._qtls[source]
 
     def _known(self, source: Source) -> pl.DataFrame:
         """variant_row and `swapped`, for the variants in a source's own list."""

@@ -136,11 +136,20 @@ class Reference:
         chain = None if build == "GRCh38" else self._chain(build)
         leads = chain.lift(leads).drop_nulls("site") if chain else leads
         offers = self._rows("gwas_sets", distinct(leads["site"].to_numpy()))
-        is_lead = pl.all_horizontal(pl.col(name).eq_missing(pl.col(f"member_{name}")) for name in ("site", "ref", "alt"))
+        is_lead = pl.all_horizontal(
+            pl.col(name).eq_missing(pl.col(f"member_{name}")) for name in ("site", "ref", "alt")
+        )
         offers = match_variants(leads, offers.with_columns(is_lead=is_lead))
         best = offers.sort(-pl.col("confidence"), "locus").unique("variant_row", keep="first")
         members = offers.join(best, on=["variant_row", "locus"], how="semi").select(
-            "variant_row", "pip", "is_lead", "swapped", lender="study", site="member_site", ref="member_ref", alt="member_alt"
+            "variant_row",
+            "pip",
+            "is_lead",
+            "swapped",
+            lender="study",
+            site="member_site",
+            ref="member_ref",
+            alt="member_alt",
         )
         members = (chain.reverse().lift(members) if chain else members).drop_nulls("site")
         # The lender may be of another trait, so the only statistics are the user's own, of the lead.

@@ -45,7 +45,10 @@ def build(options: BuildOptions) -> Path:
         )
     # Where several releases have a table, the first that was named gives it.
     annotations = {
-        name: rows for release in found[::-1] for name in ANNOTATIONS if (rows := release.annotation(name, ledger)) is not None
+        name: rows
+        for release in found[::-1]
+        for name in ANNOTATIONS
+        if (rows := release.annotation(name, ledger)) is not None
     }
     written, _ = earlier_record(Path(options.out))
     with new_folder(options.out, force=options.force, ours=written, inputs=ledger.files) as work:

@@ -89,7 +89,9 @@ def fetch(options: FetchOptions) -> Path:
             options.confirm()
         _claim(files, downloads)
         samples = _try_samples(client, files, downloads / release)
-        rest = run_tasks(_download, [file for file in files if file not in samples], shared=client, threads=_CONNECTIONS)
+        rest = run_tasks(
+            _download, [file for file in files if file not in samples], shared=client, threads=_CONNECTIONS
+        )
         done, total, told = 0, sum(file.size or 0 for file in files), time.monotonic()
         for count, file in enumerate(itertools.chain(samples, rest), start=1):
             done += file.size or 0
@@ -119,7 +121,9 @@ def _check_replaceable(reference: Path) -> None:
     from_ensembl = [Path(name).name for name in (GTF, *CHAINS)]
     fetched = made_from and all(re.fullmatch(_RELEASE_NAME, name) or name in from_ensembl for name in made_from)
     if not fetched and reference.exists() and (reference.is_file() or any(reference.iterdir())):
-        raise InputError(f"{reference} exists, and is not a fetched reference. Move it, or name another folder with -o.")
+        raise InputError(
+            f"{reference} exists, and is not a fetched reference. Move it, or name another folder with -o."
+        )
 
 
 def _claim(files: list[_File], downloads: Path) -> None:

@@ -71,7 +71,14 @@ def source_folder(work: Path, number: int) -> Path:
 
 
 def write_reference(
-    work: Path, genes: Genes, sources: Sequence[Source], chain: Chain | None, *, annotations: Mapping[str, pl.DataFrame], own_genes: bool, about: dict[str, Any]
+    work: Path,
+    genes: Genes,
+    sources: Sequence[Source],
+    chain: Chain | None,
+    *,
+    annotations: Mapping[str, pl.DataFrame],
+    own_genes: bool,
+    about: dict[str, Any],
 ) -> None:
     """Tables that are not yet in their source's folder are written there."""
     genes.table.with_columns(pl.col("chrom").cast(pl.String)).write_parquet(work / "genes.parquet")
@@ -156,7 +163,9 @@ def _read(folder: Path) -> Built:
     exons = table("exons") if "exons.parquet" in manifest["bytes"] else None
     genes = Genes(manifest["genes"]["name"], manifest["genes"]["build"], conform(table("genes"), GENES), exons)
     sources = [
-        Source(entry["name"], entry["build"], frozenset(entry["kinds"]), {name: store(i, name) for name in entry["tables"]})
+        Source(
+            entry["name"], entry["build"], frozenset(entry["kinds"]), {name: store(i, name) for name in entry["tables"]}
+        )
         for i, entry in enumerate(manifest["sources"])
     ]
     chains = [Chain(manifest["chain"][0], manifest["chain"][1], table("chain"))] if manifest["chain"] else []

@@ -34,7 +34,13 @@ DATA_SETS = {
     "links": ("enhancer_to_gene", "intervals", "interval"),
     **{name: (name,) for name in ("biosample", "mouse_phenotype", "target_tractability", "clinical_target")},
 }
-READ_TOGETHER = (("target", "transcript"), ("study", "credible_set", "members"), ("variant",), ("links",), ("interaction",))
+READ_TOGETHER = (
+    ("target", "transcript"),
+    ("study", "credible_set", "members"),
+    ("variant",),
+    ("links",),
+    ("interaction",),
+)
 """The data sets in which a missing column stops a run, grouped by their need of each other."""
 EVIDENCE_TABLES = ("qtl_members", "qtl_signals", "variants", "consequences", "links")
 _Converter = Callable[[convert.Job, Any], convert.Tables]
@@ -64,7 +70,9 @@ class Release:
 
     def __post_init__(self) -> None:
         if "credible_set" in self.data_sets and "study" not in self.data_sets:
-            raise InputError(f"{self.folder} has credible_set but no study, which names each QTL's gene. Download it too.")
+            raise InputError(
+                f"{self.folder} has credible_set but no study, which names each QTL's gene. Download it too."
+            )
 
     @cached_property
     def genes(self) -> Genes:
@@ -117,7 +125,9 @@ class Release:
         name = _CONVERTERS[table][0]
         if name != "credible_set":
             return nullcontext(pieces(self.data_sets[name]))
-        return set_pieces(self.data_sets[name], self.data_sets.get("members"), ledger, gwas=table == "gwas_sets", scratch=work)
+        return set_pieces(
+            self.data_sets[name], self.data_sets.get("members"), ledger, gwas=table == "gwas_sets", scratch=work
+        )
 
     def lacking(self) -> list[str]:
         return [DATA_SETS[name][0] for name in ("credible_set", "variant", "links") if name not in self.data_sets]

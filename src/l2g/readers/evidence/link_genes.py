@@ -34,7 +34,9 @@ def genes_in_baits(table: Table, frame: pl.DataFrame, genes: Genes, build: str |
     frame = frame.with_columns(fields.present(frame, "bait_name"), fields.present(frame, "name"))
     # An end that has a name is a bait itself.
     turned = frame.filter(pl.col("name").is_not_null() | table.layout.either_end)
-    turned = turned.with_columns(start="bait_start", end="bait_end", bait_start="start", bait_end="end", bait_name="name")
+    turned = turned.with_columns(
+        start="bait_start", end="bait_end", bait_start="start", bait_end="end", bait_name="name"
+    )
     frame = pl.concat([frame, turned]).with_row_index("pair")
     named = _one_name_a_row(frame.drop_nulls("bait_name"), "bait_name")
     named = _on_own_chromosome(named.with_columns(genes.find(named["bait_name"])).drop_nulls("gene_row"), genes)

@@ -38,8 +38,8 @@ def _numbered(*names: str) -> dict[str, str]:
     return {name: str(i + 1) for i, name in enumerate(names) if name}
 
 
-_IBED = Layout("CHiCAGO ibed", {**_BAITED, "score": "score", "tissue": TISSUE_NAMES}, needs=[*list(_BAITED)[:6], "score"],
-               link_family="pchic", one_based=True)  # fmt: skip
+_IBED = Layout("CHiCAGO ibed", {**_BAITED, "score": "score", "tissue": TISSUE_NAMES},
+               needs=[*list(_BAITED)[:6], "score"], link_family="pchic", one_based=True)  # fmt: skip
 _PEAK_MATRIX = Layout("CHiCAGO peak matrix", _BAITED, needs=list(_BAITED)[:6], link_family="pchic", one_based=True)
 LINK_LAYOUTS = (
     # A model's file also holds the scores of the simpler models that it builds on, so the later model comes first.
@@ -85,7 +85,9 @@ def read_links(table: Table, genes: Genes, build: str | None) -> tuple[pl.DataFr
     frame = _by_cell_type(table) if table.layout is _PEAK_MATRIX else table.read()
     if "packed" in frame.columns:
         parts = fields.text(frame, "packed").str.extract_groups(table.layout.packed).struct.unnest()
-        table.refuse(frame, parts.to_series().is_null(), "packed", f"is not as {table.layout.name} writes it. Correct it.")
+        table.refuse(
+            frame, parts.to_series().is_null(), "packed", f"is not as {table.layout.name} writes it. Correct it."
+        )
         frame = frame.with_columns(parts)
     score = fields.number(table, frame, "score")
     ledger.note(f"Read {name} as {table.layout.name}{'' if score.count() else ', with no scores: all count equally'}.")

@@ -101,7 +101,9 @@ def read_qtl_file(
         pl.col("gene_row", "study", "tissue", "neglogp").first(), total=pl.col("pip").sum()
     )
     signals = signals.with_columns(named["qtl"].gather(signals["signal"]), kind=pl.lit(kind), trans=False)
-    return QtlFile(conform(members, QTL_MEMBERS), conform(signals, {**QTL_SIGNALS, "qtl": pl.String}), build, has_factors)
+    return QtlFile(
+        conform(members, QTL_MEMBERS), conform(signals, {**QTL_SIGNALS, "qtl": pl.String}), build, has_factors
+    )
 
 
 def read_qtl(
@@ -135,7 +137,9 @@ def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Gene
     unusable = {"unknown gene": pl.col("gene_row").is_null()}
     if kind and "kind" in rows.columns:
         others = [other for other in QTL_KINDS if other != kind]
-        rows = table.ledger.drop(table.name, rows, fields.text(rows, "kind").str.to_lowercase().is_in(others), "another type of QTL")
+        rows = table.ledger.drop(
+            table.name, rows, fields.text(rows, "kind").str.to_lowercase().is_in(others), "another type of QTL"
+        )
     if "trans" in rows.columns:
         rows = rows.with_columns(fields.text(rows, "trans").str.to_lowercase())
         unusable["trans QTL"] = pl.col("trans") == "trans"

@@ -70,7 +70,9 @@ def _gene_sets(data_sets: DataSets, ledger: Ledger) -> pl.DataFrame | None:
 
 def _drug_targets(data_sets: DataSets, ledger: Ledger) -> pl.DataFrame | None:
     parts = []
-    if (rows := _optional(data_sets, "target_tractability", ["targetId", "modality", "category|id", "value"], ledger)) is not None:
+    if (
+        rows := _optional(data_sets, "target_tractability", ["targetId", "modality", "category|id", "value"], ledger)
+    ) is not None:
         rows = rows.filter("value").sort(_rank("modality", [*_MODALITIES]), _rank("category", _ASSESSMENTS), "category")
         strongest = rows.unique(["targetId", "modality"], keep="first", maintain_order=True)
         phrase = pl.format("{}: {}", pl.col("modality").replace(_MODALITIES), "category")

@@ -50,7 +50,13 @@ class Piece:
         codes = [chunk.path_in_schema for name, chunk in chunks.items() if coded and "." in name]
         rows = _LEAVES * group.num_rows // max(1, *(chunk.num_values for chunk in chunks.values()))
         try:
-            with pq.ParquetFile(self.file, metadata=self.metadata, read_dictionary=codes, pre_buffer=False, page_checksum_verification=True) as reader:
+            with pq.ParquetFile(
+                self.file,
+                metadata=self.metadata,
+                read_dictionary=codes,
+                pre_buffer=False,
+                page_checksum_verification=True,
+            ) as reader:
                 yield from reader.iter_batches(max(1, rows), [self.group], paths, use_threads=False)
         except (pa.ArrowException, OSError) as error:
             raise _damaged(self.file, error) from error
@@ -129,3 +135,9 @@ class IdIndex:
         rows = self._order.gather(self._hashes.search_sorted(runs["value"].hash(), "left").clip(0, len(self._ids) - 1))
         rows = rows.set((self._ids.gather(rows) != runs["value"]).fill_null(True), None)
         return rows.gather(ids.rle_id())
+
+
+def gwas_sets(table: Any) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    from l2g.readers.evidence import release_sets
+
+    return release_sets.gwas_sets(table)

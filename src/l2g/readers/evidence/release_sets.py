@@ -100,7 +100,7 @@ def _from_nested(batch: pl.DataFrame, *, gwas: bool) -> pl.DataFrame:
     else:
         own = [pl.col("isTransQtl").fill_null(False).alias("trans"), _NEGLOGP]
     common = {"study": "studyId", "lead": "variantId", "lead_beta": "beta", "members": "locus"}
-    return batch.filter(_IS_GWAS == gwas).select("row", *own, **common)
+    return batch.filter(gwas == _IS_GWAS).select("row", *own, **common)
 
 
 def _from_flat(batch: pl.DataFrame) -> pl.DataFrame:
@@ -119,7 +119,14 @@ def _from_flat(batch: pl.DataFrame) -> pl.DataFrame:
 
 def _flat_members(folder: Path, set_ids: pl.Series, ledger: Ledger) -> Iterator[pl.DataFrame]:
     """Batches of members, each with the `row` of its set."""
-    columns = ["credibleSetId", "variantId", "posteriorProbability", "logBayesFactor", "pValueMantissa", "pValueExponent"]
+    columns = [
+        "credibleSetId",
+        "variantId",
+        "posteriorProbability",
+        "logBayesFactor",
+        "pValueMantissa",
+        "pValueExponent",
+    ]
     # A secondary signal's own sign is that of its conditional effect.
     effects = ["conditionalBeta", "reportedBeta"]
     beta, index = pl.coalesce(pl.col(effects).cast(pl.Float64).fill_nan(None)), IdIndex(set_ids)
@@ -169,7 +176,9 @@ def _gwas_on_disk(table: Table, path: Path) -> Iterator[pl.DataFrame]:
     data_set = path.resolve() if path.is_dir() else path.resolve().parent
     others = sum(piece.rows for piece in pieces(path))
     with set_pieces(path, data_set.with_name(MEMBERS_DATA_SET), table.ledger, gwas=True) as parts:
-        for batches in run_tasks(lambda _, part: list(part.batches()), parts, shared=None, threads=min(len(parts), cores())):
+        for batches in run_tasks(
+            lambda _, part: list(part.batches()), parts, shared=None, threads=min(len(parts), cores())
+        ):
             others -= sum(map(len, batches))
             yield from batches
     table.ledger.count(table.name, "not a GWAS set", others)
@@ -178,7 +187,9 @@ def _gwas_on_disk(table: Table, path: Path) -> Iterator[pl.DataFrame]:
 def _gwas_in_memory(table: Table) -> pl.DataFrame:
     outer = {name.partition(".")[0] for name in _NESTED_GWAS}
     if missing := sorted(name for name in outer if name.lower() not in table.header):
-        raise InputError(f"{table.name} has no column {missing[0]}. Give the path of the release's credible_set folder.")
+        raise InputError(
+            f"{table.name} has no column {missing[0]}. Give the path of the release's credible_set folder."
+        )
     frame = table.read({name: name.lower() for name in (*outer, "beta") if name.lower() in table.header})
     frame = frame.with_columns(row="line", beta=pl.col("beta") if "beta" in frame.columns else None)
     return _from_nested(table.ledger.drop(table.name, frame, ~_IS_GWAS, "not a GWAS set"), gwas=True)
