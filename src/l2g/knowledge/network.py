@@ -12,6 +12,8 @@ from l2g.tables import CHROMOSOMES
 
 CHANNELS = ("partners", "pathway", "expression")
 """The ways in which two genes can be alike."""
+PROFILE_UNIT = 127
+"""A stored profile's length."""
 
 
 def partner_weight(degree: np.ndarray) -> np.ndarray:
@@ -25,7 +27,7 @@ def pathway_weight(size: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Lists:
-    """A list of numbers for each node, end to end."""
+    """A list of numbers for each node, or each of some other things, end to end."""
 
     starts: Ints
     items: Ints
@@ -39,6 +41,27 @@ class Lists:
         """Every (i, item) with the item in the list of nodes[i]."""
         row, at = expand(self.starts[nodes], self.starts[nodes + 1])
         return row, self.items[at]
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """For each list, the sum of its items' values, which may be rows."""
+        places, columns = self._columns
+        sums = np.zeros((len(places), *values.shape[1:]), values.dtype)
+        for items in columns:
+            sums[: len(items)] += values.take(items, axis=0)
+        return sums.take(places, axis=0)
+
+    @cached_property
+    def _columns(self) -> tuple[Ints, list[Ints]]:
+        """With the longest lists first: each list's place, and the first items, the second items and so on.
+
+        For many short lists, adding whole columns is several times faster than `np.add.reduceat`.
+        """
+        lengths = np.diff(self.starts)
+        order = np.argsort(-lengths.astype(np.int16), kind="stable")
+        places, firsts = np.empty_like(order), self.starts[order]
+        places[order] = np.arange(len(order))
+        longer = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
+        return places, [self.items[firsts[:count] + column] for column, count in enumerate(longer)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +94,17 @@ class Network:
         return self.table["expression"].to_numpy()
 
     @cached_property
+    def centred_expression(self) -> np.ndarray:
+        profiles = self.expression.astype(np.float32)
+        return profiles - profiles.mean(axis=0)
+
+    @cached_property
+    def function(self) -> np.ndarray:
+        """By node, a profile of the gene's phenotypes, pathways, partners and expression together. Columns sum to 0."""
+        profiles = knowledge_table("gene_profiles")["profile"].to_numpy().astype(np.float32) / PROFILE_UNIT
+        return profiles - profiles.mean(axis=0)
+
+    @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """By node and channel: mean and variance of the likeness to a random gene of another chromosome."""
         return self.table["mean"].to_numpy(), self.table["variance"].to_numpy()
@@ -95,6 +129,11 @@ class Network:
         total = np.bincount(slots, amounts, width)
         own = np.bincount(self.chrom[sources][source] * width + slots, amounts, len(CHROMOSOMES) * width)
         return row, pathway, total[number[pathway]] - own[self.chrom[nodes][row] * width + number[pathway]]
+
+
+def knowledge_table(name: str) -> pl.DataFrame:
+    """A table that scripts/build_knowledge.py wrote."""
+    return pl.read_parquet(DATA / "knowledge" / f"{name}.parquet", glob=False)
 
 
 @cache

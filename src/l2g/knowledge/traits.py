@@ -1,0 +1,182 @@
+"""From a trait's name or id to terms of EFO, MONDO and HPO."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+
+import numpy as np
+import polars as pl
+
+from l2g.knowledge.network import knowledge_table
+from l2g.knowledge.phrases import Phrase, Phrases, Query, vocabulary
+from l2g.knowledge.trait_wording import Wording, is_code, is_vague, spelled_out
+
+LONGEST_NAME = 2000
+"""Characters. The GWAS Catalog's longest has under 500."""
+CLOSE_ENOUGH = 0.5
+"""The least likeness at which a term is taken for a name."""
+SURE = 0.85
+SAME = 0.999
+_COMPARED = 200
+"""The names that share most words with a query, which are then compared by meaning."""
+_SUGGESTED = 5
+_ID = r"(?i)(?:https?://\S*/)?(?<![a-z])(EFO|MONDO|HPO?|OBA|GO|ORPHA(?:NET)?)[\s:_-]*((?:VT)?\d+)\b"
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One term that a name was matched to."""
+
+    term: int
+    likeness: float = 1.0
+    wording: Phrase | None = None
+    """The name's own words, if they are not those of the term."""
+
+    def query(self) -> Query:
+        names = _names()
+        rows = range(*np.searchsorted(names.owner, [self.term, self.term + 1]))
+        wordings = [names.phrase(row) for row in rows]
+        # The term's name counts as much as all its synonyms.
+        weights = [1.0] + [1 / (len(wordings) - 1) for _ in wordings[1:]]
+        if self.wording:
+            wordings, weights = [*wordings, self.wording], [*weights, 2 * sum(weights)]
+        return vocabulary().query(wordings, weights)
+
+
+@dataclass(frozen=True)
+class Trait:
+    text: str = field(compare=False)
+    """As it was given. Traits that were written differently and read alike are equal."""
+    name: str
+    """The names of the terms that it matched."""
+    ids: tuple[str, ...]
+    topics: tuple[Topic, ...]
+
+    @property
+    def is_exact(self) -> bool:
+        """If not, the terms are only the closest, and the text's own words count too."""
+        return not any(topic.wording for topic in self.topics)
+
+    def __str__(self) -> str:
+        return f"{'' if self.is_exact else 'closest term: '}{self.name} ({', '.join(self.ids)})"
+
+
+@lru_cache(maxsize=1 << 14)
+def match_trait(text: str, *, exact: bool = False) -> Trait | None:
+    """The trait that a name, an id or a list of ids stands for, or None.
+
+    With `exact`, only ids and a term's own words count, since the text may not be meant as a trait at all.
+    """
+    if len(text) > LONGEST_NAME:
+        return None
+    name = re.sub(_ID, " ", text)
+    topics = _by_id(text) if not exact or is_vague(name) else []
+    topics = topics or (_same(text) if exact else _by_name(name))
+    if not topics:
+        return None
+    topics = list({topic.term: topic for topic in topics}.values())
+    terms = _terms()[[topic.term for topic in topics]]
+    return Trait(text, "; ".join(terms["name"]), tuple(terms["id"]), tuple(topics))
+
+
+def suggest_traits(text: str) -> list[str]:
+    """Names of terms that the text may have meant, best first."""
+    text = text[:LONGEST_NAME]
+    codes = Phrases(knowledge_table("trait_codes"))
+    abbreviated = [topic for topic in _closest(vocabulary().phrase(text), codes) if topic.likeness >= SAME]
+    similar = [] if is_vague(text) else _closest(vocabulary().phrase(text, mend=True), _names())
+    terms = dict.fromkeys(topic.term for topic in [*abbreviated, *similar] if topic.likeness >= CLOSE_ENOUGH / 2)
+    return _terms()["name"].gather(pl.Series(list(terms)[:_SUGGESTED], dtype=pl.UInt32)).to_list()
+
+
+@cache
+def _terms() -> pl.DataFrame:
+    return knowledge_table("traits")
+
+
+@cache
+def _names() -> Phrases:
+    """Sorted by term, with a term's own name before its synonyms. Abbreviations are not among them."""
+    return Phrases(knowledge_table("trait_names"))
+
+
+@cache
+def _ids() -> pl.DataFrame:
+    return knowledge_table("trait_ids")
+
+
+def _by_id(text: str) -> list[Topic]:
+    topics = []
+    for ontology, number in re.findall(_ID, text.upper()):
+        prefix = {"HPO": "HP", "ORPHA": "ORPHANET"}.get(ontology, ontology)
+        key = f"{prefix}:{number if prefix == 'ORPHANET' else number.zfill(7)}"
+        at = _ids()["id"].search_sorted(key)
+        topics += [Topic(term) for found, term in _ids().slice(at, 1).rows() if found == key]
+    return topics
+
+
+def _same(name: str) -> list[Topic]:
+    """The term that has just these words as a name."""
+    if is_vague(name) or (is_code(name) and is_code(name.lower())):
+        return []
+    return [topic for topic in _closest(vocabulary().phrase(name), _names())[:1] if not topic.wording]
+
+
+def _by_name(name: str) -> list[Topic]:
+    if found := _same(name):
+        return found
+    # UK Biobank writes "answer | question". The answer is the trait, unless it is "Yes" or a part of the body.
+    answer = _by_wording(Wording.of(name.partition("|")[0])) if "|" in name else []
+    return answer if answer and answer[0].likeness >= SURE else _by_wording(Wording.of(name)) or answer
+
+
+def _by_wording(wording: Wording) -> list[Topic]:
+    whole = _read(wording.whole)
+    if whole and not whole[0].wording:
+        return whole
+    head = _read(wording.head) if wording.asides else whole
+    asides = sorted((topic for aside in wording.asides for topic in _read(aside)), key=lambda topic: -topic.likeness)
+    if asides and (wording.is_panel or not head):
+        return asides[:1]
+    if head and not head[0].wording:
+        return head
+    # "Gout or psoriasis" is two traits, but "cleft lip and palate" is one, which was found above.
+    parts = [found for part in re.split(r"(?i)\b(?:or|and)\b|[,;/]", wording.head) for found in _same(part)]
+    best = max(head, whole, key=lambda found: found[0].likeness if found else 0)
+    return parts if len(parts) > 1 and not re.search(r"(?i)\bratio", wording.whole) else best or parts
+
+
+def _read(name: str) -> list[Topic]:
+    """The closest term, if it is close enough."""
+    spelled = spelled_out(name)
+    if (found := _same(name) or _same(spelled)) or is_code(spelled):
+        return found
+    best = [_closest(vocabulary().phrase(way, mend=True), _names())[:1] for way in dict.fromkeys([spelled, name])]
+    return max(best, key=_likeness) if max(map(_likeness, best)) >= CLOSE_ENOUGH else []
+
+
+def _likeness(topics: list[Topic]) -> float:
+    return topics[0].likeness if topics else 0.0
+
+
+@lru_cache(maxsize=64)
+def _closest(phrase: Phrase, names: Phrases) -> list[Topic]:
+    """Terms that share words with the phrase, best first."""
+    if not phrase.words:
+        return []
+    query = vocabulary().query([phrase])
+    spelling = names.by_spelling(query)
+    rows = np.flatnonzero(spelling > 0.1)
+    rows = rows[np.argsort(-spelling[rows], kind="stable")[:_COMPARED]]
+    known = len(phrase.words) / (len(phrase.words) + phrase.unknown)
+    likeness = (spelling[rows] + known * names.by_meaning(query, rows)) / 2
+    terms = names.owner[rows]
+    # Of terms with the same words, one that has them as its own name comes before one that has them as a synonym.
+    is_own = (rows == 0) | (names.owner[rows - 1] != terms)
+    order = np.argsort(-np.round(likeness + 0.02 * is_own, 4), kind="stable")[: 4 * _SUGGESTED]
+    return [
+        Topic(int(terms[at]))
+        if names.phrase(rows[at]) == phrase
+        else Topic(int(terms[at]), round(float(likeness[at]), 3), phrase)
+        for at in order
+    ]
