@@ -1,7 +1,7 @@
 """A layout says how one tool names its columns, and how to recognise its header."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -51,6 +51,10 @@ class Layout:
     """Which code reads it, if it is more than columns of values."""
     generic: bool = False
     """Whether it is no one tool's, so that its values must say what kind of file it is."""
+    guess: Callable[[Sequence[str], Mapping[str, str]], dict[str, str]] | None = None
+    """More columns, from the header's other names and the columns that were found by name."""
+    effect_in_id: bool = False
+    """Whether its effects are for the last allele in a variant's id."""
     method: str = "supplied"
     """The fine-mapping method behind its credible sets."""
     zero_is_no_set: bool = False
@@ -71,14 +75,26 @@ class Layout:
 
     def match(self, header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str] | None:
         """Our name: their name, for a normalised header of this layout. `chosen` is the user's own naming."""
-        if not all(_first(mark, header) for mark in self.marks):
+        if not all(first_present(mark, header) for mark in self.marks):
             return None
         given = {ours: theirs for ours, theirs in chosen.items() if theirs in header}
         free = [name for name in header if name not in given.values()]
-        found = {ours: name for ours, theirs in self.columns.items() if (name := _first(theirs, free))}
+        found = {ours: name for ours, theirs in self.columns.items() if (name := first_present(theirs, free))}
         found |= given
+        if self.guess:
+            found |= self.guess([name for name in free if name not in found.values()], found)
         return found if all(set(need.split("|")) & found.keys() for need in self.needs) else None
 
 
-def _first(alternatives: str, header: Sequence[str]) -> str | None:
-    return next((name for name in map(normalise, alternatives.split("|")) if name in header), None)
+def first_present(alternatives: str, header: Sequence[str]) -> str | None:
+    """The header's name for the first alternative that it holds. effectAllele will do for effect_allele."""
+    spellings = _by_letters(tuple(header))
+    for name in map(normalise, alternatives.split("|")):
+        if spelling := spellings.get(name.replace("_", "")):
+            return name if name in header else spelling
+    return None
+
+
+@lru_cache(maxsize=4)
+def _by_letters(header: tuple[str, ...]) -> dict[str, str]:
+    return {name.replace("_", ""): name for name in sorted(header)}

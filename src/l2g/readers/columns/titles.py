@@ -1,0 +1,133 @@
+"""What a column's title says that it holds: `neglog10_pval_EUR` is -log10 p, qualified by "eur"."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+_LONGEST_TITLE = 80
+_P = r"p(?: ?val(?:ue)?s?|v)?"
+_BUILD = re.compile(r"\b(?:(?:grch|b|build|hg|v) ?(37|38)|hg ?(19)|(37|38))\b")
+_OF_A_VARIANT = "id|name|number|no|lead|index|top|sentinel|peak|best|snp|variant|marker|genomic|physical|bp|in"
+_OF_A_LABEL = "id|ids|name|label|code|number|no|num|index"
+
+
+@dataclass(frozen=True)
+class _Rule:
+    role: str
+    words: str
+    """A pattern for the words that give the role."""
+    only_with: str | None = None
+    """The other words that the title may have. None allows any but those in `never_with`."""
+    never_with: str = ""
+
+
+# Tests of something other than the association, and p-values that were corrected or combined over variants.
+_OTHER_TESTS = (
+    r"het\w*|hetero\w*|hwe|hw|hardy|q|qval\w*|fdr|bh|bonf\w*|adj|adjusted|corrected|perm\w*|diff\w*|miss\w*|int|"
+    r"interaction|gxe|dentist|batch|threshold|cutoff|exponent|mantissa|text|li|hat|ln|\w?qtl|gene|smr|heidi|magma|twas|"
+    r"posterior|prior|sd|ci|lower|upper|[lu]ci|[lu]95|95[lu]?|low|up|high|min|max|direction|dir"
+)
+_OTHER_PROBABILITIES = r"h[0-4]|[0-4]|coloc|max|sum|cum\w*|total|prior|l2g|gene|\w?qtl|mean|sd|call|avg|average|log\w*"
+_OF_AN_ALLELE = r"freq\w*|frq|af|count|n"
+_RULES = (
+    _Rule("variant", r"(?:chr|chrom|chromosome) (?:pos|position|bp)(?: \w+ \w+)?|cptid|chrpos\w*", _OF_A_VARIANT),
+    _Rule("chrom", "chr|chrom|chromosome", _OF_A_VARIANT),
+    _Rule("pos", "pos|position|base pairs?|basepair|bp|coordinate", _OF_A_VARIANT + "|location"),
+    _Rule("rsid", "rs|rsid|rsids|dbsnp|rsnumber|rsnum", _OF_A_VARIANT + r"|\d+"),
+    _Rule("variant", "snps?|snv|variants?|marker|sentinel|(?:lead|index|top)(?:snp|variant)", _OF_A_VARIANT),
+    _Rule("freq", r"[emr]?af|aaf|freq\w*|frq", never_with="cases?|controls?|se|min|max"),
+    _Rule("other", "(?:other|non ?(?:effect|coded|risk|tested)|baseline) ?allele|nea|oa", never_with=_OF_AN_ALLELE),
+    _Rule(
+        "effect",
+        "(?:effect|eff|tested|test|coded|risk|counted|assessed|increasing|raising) ?allele|allele effect|ea",
+        never_with=_OF_AN_ALLELE,
+    ),
+    _Rule(
+        "neglogp",
+        rf"(?:(?:neg|negative|minus|m|n) ?)?log ?(?:10)? ?{_P}|{_P} (?:(?:neg|minus|m) ?)?log(?: ?10)?|lp|nlp",
+        never_with=_OTHER_TESTS,
+    ),
+    _Rule("p", rf"{_P}|[a-z]+pval(?:ue)?", never_with=_OTHER_TESTS + "|causal|inclusion"),
+    _Rule("se", "se|std ?err(?:or)?|standard error|sebeta", never_with=_OTHER_TESTS),
+    _Rule(
+        "beta",
+        "(?:log|ln) ?(?:or|hr|odds(?: ratio)?)|beta|effect(?: size)?|est|estimate|slope",
+        never_with=_OTHER_TESTS + "|or|allele|variant|functional",
+    ),
+    _Rule("ratio", "or|odds ?ratio|hr|hazard ?ratio", never_with=_OTHER_TESTS + "|beta|effect"),
+    _Rule("z", "z ?(?:score|stat|val|value)?", never_with=_OTHER_TESTS),
+    _Rule(
+        "pip",
+        r"pips?|ppa?|(?:post(?:erior)? ?)?(?:inclusion )?prob(?:ability)?|posterior",
+        never_with=_OTHER_PROBABILITIES + "|beta|effect",
+    ),
+    _Rule("cs", "cs|cred(?:ible)? ?sets?", _OF_A_LABEL + "|95|cs95|su|si|e|susie"),
+    _Rule("locus", "locus|loci", _OF_A_LABEL + "|genomic|risk"),
+    _Rule("study", "study|gwas", _OF_A_LABEL + "|accession|gwas"),
+    _Rule(
+        "trait",
+        r"(?:traits?|phenotypes?|pheno|phen|phe|disease|disorder|outcome|endpoint|biomarker|metabolite)(?:id|name|code)?",
+        _OF_A_LABEL + "|trait|description|desc|abbreviation|abbr|short|long|reported|mapped|efo|gwas",
+    ),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Meaning:
+    role: str
+    """One of our column names; or `effect` or `other`, for an allele that is called so."""
+    qualifier: frozenset[str]
+    """The title's other words, such as a cohort or a method."""
+    build: str | None
+
+
+def words_of(title: str) -> str:
+    """In lower case with a space between, whether they were parted by punctuation or by capitals."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title[:_LONGEST_TITLE]).replace("\u03b2", " beta ")
+    return " ".join(re.findall(r"[^\W_]+", parted.lower()))
+
+
+@lru_cache(maxsize=4096)
+def meaning(title: str) -> Meaning | None:
+    # Digits that are joined to a word, as in POS37, may be a build.
+    words = re.sub(r"\b(pos|position|bp|chr|chrom)(?=(b|hg|grch)?(19|37|38)\b)", r"\1 ", words_of(title))
+    number = _BUILD.search(words)
+    build = ("GRCh38" if number[0].endswith("38") else "GRCh37") if number else None
+    for rule in _RULES:
+        rest, found = re.subn(rf"\b(?:{rule.words})\b", " ", _BUILD.sub(" ", words), count=1)
+        if found and all(_allowed(word, rule) for word in rest.split()):
+            return Meaning(rule.role, frozenset(rest.split()), build)
+    return None
+
+
+def is_explained(title: str) -> bool:
+    """Whether a title rules out the association's p-value and its PIP, as `EAF` and `P_het` do."""
+    if said := meaning(title):
+        return said.role != "pip"
+    return any(re.fullmatch(_OTHER_TESTS, word) for word in words_of(title).split())
+
+
+def place_columns(free: Sequence[str], found: Mapping[str, str]) -> dict[str, str]:
+    """The columns that place a variant, as a layout's `guess`. Of two builds' positions, GRCh38's are taken."""
+    if "chrom" in found and "pos" in found and "rsid" in found:
+        return {}
+    more = {}
+    for role in ("pos", "chrom", "rsid", "variant"):
+        names = by_build(free, role)
+        if role not in found and (name := names.get("GRCh38") or names.get(None) or names.get("GRCh37")):
+            more[role] = name
+    return more
+
+
+def by_build(header: Sequence[str], role: str) -> dict[str | None, str]:
+    """The role's column in each build. Where two would do, neither is listed."""
+    names = [(said.build, name) for name in header if (said := meaning(name)) and said.role == role]
+    builds = [build for build, _ in names]
+    return {build: name for build, name in names if builds.count(build) == 1}
+
+
+def _allowed(word: str, rule: _Rule) -> bool:
+    if rule.only_with is not None:
+        return re.fullmatch(rule.only_with, word) is not None
+    return re.fullmatch(rule.never_with, word) is None
