@@ -65,6 +65,7 @@ def annotation(folder: Path, member: str) -> pl.DataFrame:
 def transcript_features(folder: Path, assembly: str) -> pl.DataFrame:
     return annotation(folder, f"{assembly}/ensembl.bed.gz").select(
         chrom=pl.nth(0).str.strip_prefix("chr").cast(CHROM, strict=False),
+        gene=pl.nth(3),
         rank=pl.nth(4),
         strand=pl.when(pl.nth(5) == "+").then(1).otherwise(-1),
         id=pl.nth(8),
@@ -89,14 +90,18 @@ def anchors(folder: Path) -> pl.DataFrame:
     ours, theirs = (
         transcript_features(folder, assembly)
         .filter(feature="CDS")
-        .select("id", "rank", "chrom", "strand", low=site("start"), high=site("end"))
+        .select("id", "gene", "rank", "chrom", "strand", low=site("start"), high=site("end"))
         .with_columns(length=pl.col("high") - pl.col("low"))
         for assembly in ("hg38", "hg19")
     )
     strand = pl.col("strand") * pl.col("strand_right")
-    exons = ours.join(theirs, on=["id", "rank", "chrom", "length"]).select(
-        start="low", end="high", to=pl.when(strand > 0).then("low_right").otherwise("high_right"), strand=strand
+    to = pl.when(strand > 0).then("low_right").otherwise("high_right")
+    # By symbol too, since a region that was assembled anew got new transcript ids.
+    pairs = pl.concat(
+        ours.join(theirs, on=[key, "rank", "chrom", "length"]).select(start="low", end="high", to=to, strand=strand)
+        for key in ("id", "gene")
     )
+    exons = pairs.unique().filter(pl.struct("start", "end").is_unique())
     # A variant has no strand of its own: the next one shows it, if it is as far away in both builds.
     step = pl.col("GRCh37").diff(-1) / pl.col("GRCh38").diff(-1)
     variants = hapmap_sites().select(start="GRCh38", end="GRCh38", to="GRCh37", strand=step)
