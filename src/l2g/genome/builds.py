@@ -154,7 +154,7 @@ def check_positions(
 
 
 def _check_by_rsids(name: str, known: pl.DataFrame, examples: Callable[[Sequence[int]], str]) -> None:
-    placed = known["placed"].sum()
+    placed = known.filter("placed").height
     astray = known.filter("hapmap", ~pl.col("placed"))
     for step in (1, -1):
         shifted = astray.filter(pl.any_horizontal(pl.col(BUILDS) == step))

@@ -63,6 +63,8 @@ def read_chain(source: str | os.PathLike[str], ledger: Ledger) -> Chain:
         if usable:
             blocks.append((at, at + size - 1, to, strand, score))
         at, to = at + size + skip, to + strand * (size + skip_to)
+    if not started:
+        raise InputError(f"{path} is empty: it holds no chain. Download it again.")
     builds = [*(sources - {None})], [*(targets - {None})]
     if not blocks or any(len(side) != 1 for side in builds) or builds[0] == builds[1]:
         raise InputError(
