@@ -6,12 +6,18 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 _ROOTED_FOLDER = re.compile(r"(?<![^\s'\"(])(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?:[^\s/\\]+[/\\])*(?=[^\s/\\])")
+_MOST_COUNTS = 4
+"""Of sources of one kind. Past it, their range is given."""
 
 
 class Supply(NamedTuple):
     label: str
     supplied: bool
     words: str
+    reached: str = ""
+    """How many loci its sources said anything of."""
+    in_vain: bool = False
+    """Whether one of them reached none."""
 
 
 def supplies(run: Mapping[str, Any]) -> dict[str, Supply]:
@@ -26,11 +32,23 @@ def supplies(run: Mapping[str, Any]) -> dict[str, Supply]:
     }
     found = {}
     for kind, (label, remedy) in kinds.items():
-        names = [_file_name(name) for name in run["evidence"].get(kind, [])]
-        found[kind] = Supply(label, bool(names), ", ".join(names) or remedy)
+        reached = run["reached"].get(kind)
+        found[kind] = _from_sources(label, reached, run["loci"]) if reached else Supply(label, False, remedy)
     without = "The studies have too few loci." if run["options"].get("context", True) else "It was turned off."
     words = "From each study's loci on other chromosomes." if run["context"] else without
-    return found | {"context": Supply("Trait context", run["context"], words)}
+    found["context"] = Supply("Trait context", run["context"], words)
+    known = bool(run.get("knowledge"))
+    words = "From what is known of the trait's genes, apart from GWAS." if known else "Name the trait with --trait."
+    return found | {"knowledge": Supply("Trait knowledge", known, words)}
+
+
+def _from_sources(label: str, reached: Mapping[str, int], loci: int) -> Supply:
+    words = "; ".join(f"{_file_name(name)} reached {count:,} of {loci:,} loci" for name, count in reached.items())
+    *firsts, last = (f"{count:,}" for count in reached.values())
+    counts = f"{', '.join(firsts)} and {last}" if firsts else last
+    if len(reached) > _MOST_COUNTS:
+        counts = f"{min(reached.values()):,} to {max(reached.values()):,}"
+    return Supply(label, True, words, f"{counts} of {loci:,} loci", in_vain=0 in reached.values())
 
 
 def provenance(run: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Choosing loci, and gathering all that is shown of them. A run's tables may not fit in memory; these do."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,8 +21,9 @@ _T = TypeVar("_T")
 class Variant(NamedTuple):
     name: str
     rsid: str | None
-    pos: int
     pip: float
+    pos: int
+    neglogp: float | None
 
 
 class Gene(NamedTuple):
@@ -30,6 +31,8 @@ class Gene(NamedTuple):
     name: str
     score: float
     distance: int
+    biotype: str | None
+    """None for a protein-coding gene."""
     partial: list[float | None]
     """By PARTIAL_TERMS."""
     terms: list[float] | None
@@ -42,6 +45,8 @@ class Gene(NamedTuple):
 
 class Item(NamedTuple):
     gene_id: str
+    gene: str
+    category: str
     kind: str
     variant: str | None
     rsid: str | None
@@ -51,6 +56,7 @@ class Item(NamedTuple):
     measure: str
     value: float | None
     detail: str | None
+    direction: str | None
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,10 @@ class Locus:
     genes: list[Gene]
     """Best first."""
     evidence: list[Item]
+    points: pl.DataFrame | None
+    """pos, neglogp and r2 of the variants around it, if it came from summary statistics."""
+    exons: Mapping[str, tuple[list[int], list[int]]]
+    """By gene id, the starts and the ends: for explained genes, and for every candidate where there are points."""
 
 
 def numbered(findings: Findings) -> pl.LazyFrame:
@@ -82,12 +92,20 @@ def rows_of(table: pl.LazyFrame, loci: pl.DataFrame) -> pl.DataFrame:
     return table.join(keys, on=_KEYS, maintain_order="left").drop(_KEYS).collect(engine="streaming")
 
 
+def members_of(findings: Findings, loci: pl.DataFrame) -> pl.LazyFrame:
+    return findings.sets.members.lazy().filter(pl.col("set").is_in(loci["set"].implode()))
+
+
 def gather(findings: Findings, loci: pl.DataFrame) -> Iterator[Locus]:
+    candidates, points = _genes(findings, loci), _points(findings, loci)
+    with_exons = candidates.filter(pl.col("terms").is_not_null() | pl.col("set").is_in(list(points)))
+    exons = _exons(findings, with_exons["gene_id"])
     variants = _by_set(_variants(findings, loci), Variant._make)
-    genes = _by_set(_genes(findings, loci), Gene._make)
+    genes = _by_set(candidates, Gene._make)
     evidence = _by_set(_evidence(findings, loci), Item._make)
     for row in loci.iter_rows(named=True):
-        yield Locus(row, variants[row["set"]], genes[row["set"]], evidence[row["set"]])
+        number = row["set"]
+        yield Locus(row, variants[number], genes[number], evidence[number], points.get(number), exons)
 
 
 def _by_set(frame: pl.DataFrame, make: Callable[[Any], _T]) -> dict[int, list[_T]]:
@@ -99,11 +117,11 @@ def _by_set(frame: pl.DataFrame, make: Callable[[Any], _T]) -> dict[int, list[_T
 
 def _variants(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
     return (
-        findings.sets.members.lazy()
-        .filter(pl.col("set").is_in(loci["set"].implode()))
+        members_of(findings, loci)
         .sort("set", "lead", "pip", descending=[False, True, True], maintain_order=True)
         .filter(pl.int_range(pl.len()).over("set") < MOST_VARIANTS)
-        .select("set", variant_name().alias("name"), "rsid", site_pos(), pl.col("pip").round_sig_figs(4))
+        .with_columns(pl.col("pip").round_sig_figs(4), _finite("neglogp"), name=variant_name(), pos=site_pos())
+        .select("set", *Variant._fields)
         .collect()
     )
 
@@ -118,7 +136,8 @@ def _genes(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
         .join(places, on="gene_id")
         .sort("set", "rank")
         .with_columns(
-            pl.col("score").round(6),
+            pl.col("score").round(4),
+            pl.col("biotype").replace("protein_coding", None),
             name=pl.coalesce("gene", "gene_id"),
             partial=pl.concat_list(pl.col(f"score_{term.column}").round(2) for term in PARTIAL_TERMS),
         )
@@ -132,8 +151,24 @@ def _evidence(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
     tissue = pl.when(pl.col("tissue").ne_missing(pl.col("source"))).then("tissue")
     return (
         rows_of(findings.evidence, loci)
-        .with_columns(pl.col("pip").round_sig_figs(4), tissue=tissue)
-        .with_columns(value=pl.when(pl.col("value").is_finite()).then("value"))
+        .with_columns(pl.col("pip").round_sig_figs(4), _finite("value"), tissue=tissue)
         .sort("set", order, pl.col("tissue").is_null(), maintain_order=True)
         .select("set", *Item._fields)
     )
+
+
+def _points(findings: Findings, loci: pl.DataFrame) -> dict[int, pl.DataFrame]:
+    if findings.points is None:
+        return {}
+    parts = rows_of(findings.points.lazy(), loci).partition_by("set", as_dict=True)
+    return {number: part for (number,), part in parts.items()}
+
+
+def _exons(findings: Findings, gene_ids: pl.Series) -> dict[str, tuple[list[int], list[int]]]:
+    own = findings.exons.filter(pl.col("gene_id").is_in(gene_ids.implode())).sort("start")
+    return {gene_id: (starts, ends) for gene_id, starts, ends in own.group_by("gene_id").agg("start", "end").rows()}
+
+
+def _finite(column: str) -> pl.Expr:
+    """JSON has no word for the rest."""
+    return pl.when(pl.col(column).is_finite()).then(column)

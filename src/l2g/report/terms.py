@@ -11,13 +11,16 @@ class Term(NamedTuple):
     """In the explanations."""
     title: str
     meaning: str
-    needs: tuple[str | None, ...] = (None,)
+    category: str | None = None
+    """In the evidence."""
+    needs: frozenset[str | None] = frozenset([None])
     """The kinds of evidence that its features read. None stands for what every run has."""
 
 
 def _term(category: Category) -> Term:
     measured = (feature for feature in FEATURES if feature.category == category.name and feature.formula is None)
-    return Term(category.column, category.title, category.meaning, tuple({feature.needs for feature in measured}))
+    needs = frozenset(feature.needs for feature in measured)
+    return Term(category.column, category.title, category.meaning, category.name, needs)
 
 
 TERMS = [

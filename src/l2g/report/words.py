@@ -5,6 +5,15 @@ from typing import NamedTuple
 INK, MUTED, FAINT, RULE = "#1c2733", "#5b6876", "#aab4bf", "#e3e8ed"
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Nothing is told by colour alone.
 BLUE, SKY, VERMILION, GREEN, PURPLE = "#0072b2", "#7fb8dc", "#d55e00", "#00805e", "#a8508a"
+WARNING = "#b34e00"
+"""Darker than VERMILION, to be legible as small text."""
+LD_COLOURS = {0.0: "#2c3f8f", 0.2: "#56b4e9", 0.4: "#009e73", 0.6: "#e69f00", 0.8: "#cc2f1f"}
+"""By the least r² that has each, in the order of hues that LocusZoom made usual."""
+SCRIPT_COLOURS = {
+    "ink": INK, "muted": MUTED, "faint": FAINT, "rule": RULE, "blue": BLUE, "vermilion": VERMILION, "warning": WARNING
+}  # fmt: skip
+
+CHANGED_WINNER = "local_evidence_favours"
 
 FLAGS = {
     "lead_only": "Only the lead variant is known, so evidence at its LD partners is missed.",
@@ -17,7 +26,7 @@ FLAGS = {
     "variants_dropped": "Some variants had no position or no PIP, and were left out.",
     "no_usable_variant": "No variant of this locus could be used, so it was not scored.",
     "no_gene_within_500kb": "No protein-coding gene lies within 500 kb of the set.",
-    "unlifted": "This much of the set's probability could not be lifted to the other build to meet its evidence.",
+    "unlifted": "A share of {} of the set's probability could not be lifted to the other build to meet its evidence.",
     "near_stronger_signal": "A stronger signal is near. Without an LD panel, this locus may only echo it.",
     "thinned": "The summary statistics were filtered by p-value, so colocalisation has few shared variants.",
     "significant_rows_dropped": "A significant row nearby could not be used, and may be the causal variant.",
@@ -29,8 +38,9 @@ FLAGS = {
     "not_in_panel": "The LD panel lacks the lead or much of the set, so it was not used here.",
     "variants_not_in_panel": "A variant strong enough to be causal is in no set, because the LD panel lacks it.",
     "no_effect_direction": "Without signed effects and alleles, the region's signals could not be separated.",
+    CHANGED_WINNER: "Without the study's other loci and what is known of the trait, {} would be the top gene.",
 }
-"""The meaning of each flag of a locus, by the part before any "=value"."""
+"""The meaning of each flag of a locus, by the part before any "=value". The value takes the place of {}."""
 
 KINDS = {
     "eqtl": "eQTL",
@@ -59,6 +69,11 @@ ARCS = {
     "link": Stroke(GREEN, "2 2.5"),
 }
 """The kinds of evidence that are drawn from a variant to a gene's start."""
+
+
+def flag_meaning(flag: str) -> str:
+    name, _, value = flag.partition("=")
+    return FLAGS.get(name, flag).replace("{}", value)
 
 
 def score_text(score: float) -> str:

@@ -1,0 +1,42 @@
+// Why a contribution is as large as it is, in words.
+
+const LARGE_TERM = 0.2; // in log-odds
+
+const kindText = (item) => lookUp(DATA.kinds, item.kind) ?? spaced(item.kind);
+const itemsOf = (details, gene, term) =>
+  details.evidence.filter((item) => item.gene_id === gene.gene_id && (!term || item.category === term.category));
+
+function measureText({ measure, value }) {
+  return measure === "bp" ? distanceText(value) : `${measure ?? ""} ${significant(value)}`.trim();
+}
+
+function itemReason(item) {
+  if (item.kind === "consequence") return spaced(item.detail);
+  const what = item.variant ? spaced(item.tissue) : item.detail;
+  return `${kindText(item)}: ${what ?? measureText(item)}`;
+}
+
+function distanceReason(gene, genes) {
+  const nearer = genes.filter((other) => other.distance < gene.distance).length;
+  const where = gene.distance ? `${distanceText(gene.distance)} from the lead` : "The lead is inside it";
+  return `${where}; ${nearer ? `${counted(nearer, "candidate is", "candidates are")} nearer` : "none is nearer"}`;
+}
+
+function competitionReason(gene, genes, value) {
+  const rival = genes.find((other) => other !== gene);
+  if (!rival) return "It is the only candidate";
+  const best = `the best is ${rival.name}, at ${scoreText(rival.score)}`;
+  return `Its rivals are ${value > 0 ? "fewer or weaker" : "stronger"} than usual: ${best}`;
+}
+
+/** From the gene's evidence in that category, strongest of each kind, or else from what the category means. */
+function reason(term, value, gene, details) {
+  if (Math.abs(value) < LARGE_TERM) return "";
+  if (term.column === "distance") return distanceReason(gene, details.genes);
+  if (term.column === "competition") return competitionReason(gene, details.genes, value);
+  const kinds = [...grouped(itemsOf(details, gene, term), (item) => [item.kind]).values()];
+  const found = kinds.map(([strongest]) => itemReason(strongest)).join(". ");
+  if (found) return value > 0 ? found : `Too weak to count in its favour. ${found}`;
+  if (term.searched) return "None found for this gene";
+  return `${value > 0 ? "Above" : "Below"} a typical candidate. ${term.meaning}`;
+}
