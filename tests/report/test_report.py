@@ -1,4 +1,4 @@
-"""The report's file, the figure and the notebook view. test_report_browser.py has what needs a browser."""
+"""The report's file, the figure and the notebook view. What needs a browser is in the other files."""
 
 import base64
 import re
@@ -9,21 +9,16 @@ from xml.etree import ElementTree
 
 import polars as pl
 import pytest
-from report_samples import EXAMPLE, HOSTILE, SORT1, sample_result
+from report_samples import EXAMPLE, HOSTILE, SORT1
 
 import l2g
 from l2g.errors import InputError
 from l2g.report import words
 from l2g.report.about import provenance
-from l2g.report.drawing import LEFT, RIGHT
+from l2g.report.canvas import LEFT, RIGHT
 from l2g.report.figure import locus_figure
 
 SVG = "{http://www.w3.org/2000/svg}"
-
-
-@pytest.fixture(scope="module")
-def result():
-    return sample_result()
 
 
 def texts(figure):
@@ -48,7 +43,7 @@ def position_at(figure, x):
 
 def test_an_arc_runs_from_the_variant_to_the_start_of_the_gene(result):
     figure = result.plot("sort1", study="LDL")
-    start = result._findings().genes.filter(gene="SORT1")["tss"].item()
+    start = result.findings.genes.filter(gene="SORT1")["tss"].item()
     two_pixels = 2 * (position_at(figure, RIGHT) - position_at(figure, LEFT)) / (RIGHT - LEFT)
     for kind in ("eqtl", "link"):
         [ends] = arcs(figure, kind)
@@ -59,7 +54,7 @@ def test_an_arc_runs_from_the_variant_to_the_start_of_the_gene(result):
 
 @pytest.mark.parametrize(("measure", "value"), [("CLPP", 0.001), ("log2(H4/H3)", -3.0)])
 def test_a_qtl_that_does_not_colocalise_has_no_arc(result, measure, value):
-    findings = result._findings()
+    findings = result.findings
     weak = findings.evidence.filter(kind="eqtl").with_columns(measure=pl.lit(measure), value=value)
     assert not arcs(locus_figure(replace(findings, evidence=weak), "sort1", "LDL"), "eqtl")
 
@@ -85,7 +80,7 @@ def test_a_figure_saves_and_shows_without_scripts(result, tmp_path):
     image = re.fullmatch(r'<img alt="[^"<>]*" [^<>]*;base64,([^"]+)">', figure._repr_html_())
     assert base64.b64decode(image[1]).decode() == figure.svg
     with pytest.raises(InputError, match=r"End the name with \.svg"):
-        figure.save(tmp_path / "locus.png")
+        figure.save(tmp_path / "locus.jpg")
 
 
 @pytest.mark.parametrize(
@@ -95,7 +90,8 @@ def test_a_figure_saves_and_shows_without_scripts(result, tmp_path):
         ("Celsr2", "LDL", "top or nearest gene of 'sort1'"),
         ("sort1", None, "2 studies have a locus named 'sort1', such as .*'LDL'.*study="),
         ("sort1", "LDLC", "No study is named 'LDLC'. Did you mean 'LDL'"),
-        ("?", None, "The names are in result.loci"),
+        ("?", None, "The names are in the table of loci"),
+        ("RS704", None, "lead variant of 'vtn'"),
     ],
 )
 def test_an_unknown_locus_is_refused_with_near_matches(result, locus, study, message):
@@ -116,7 +112,7 @@ def test_the_notebook_summary_has_the_best_loci_and_no_script(result):
     best = result.loci.sort("top_score", descending=True, nulls_last=True).row(0, named=True)
     assert f"<i>{best['top_gene']}</i>" in summary
     assert f"{result.loci.height} loci in GRCh38" in summary
-    assert "Evidence supplied: eQTLs, Chromatin links" in summary and "Not supplied: pQTLs" in summary
+    assert "Evidence supplied: eQTLs, pQTLs, Chromatin links" in summary and "Not supplied: sQTLs" in summary
     assert "<script" not in summary and "<img" not in summary and "&lt;script&gt;" in summary
 
 

@@ -48,7 +48,8 @@ def _from_sources(label: str, reached: Mapping[str, int], loci: int) -> Supply:
     counts = f"{', '.join(firsts)} and {last}" if firsts else last
     if len(reached) > _MOST_COUNTS:
         counts = f"{min(reached.values()):,} to {max(reached.values()):,}"
-    return Supply(label, True, words, f"{counts} of {loci:,} loci", in_vain=0 in reached.values())
+    files = f"{len(reached)} sources " if firsts else ""
+    return Supply(label, True, words, f"{files}reached {counts} of {loci:,} loci", in_vain=0 in reached.values())
 
 
 def provenance(run: Mapping[str, Any]) -> dict[str, Any]:
