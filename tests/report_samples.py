@@ -27,6 +27,7 @@ def sample_result():
         ("LDL", "nowhere", None, None, None, 1.0),
         ("LDL", "vldlr", "9", 2_640_759, "rs7041", 1.0),
         ("LDL", "vtn", "17", 28_367_840, "rs704", 1.0),
+        ("LDL", "nested", "13", 48_412_000, None, 1.0),  # LPAR6 lies in an intron of RB1
         ("LDL", "rab29", "1", 205_770_000, None, 1.0),
         ("LDL", "trps1", "8", 115_650_000, None, 1.0),
         (HOSTILE, "sort1", "1", SORT1, None, 0.5),

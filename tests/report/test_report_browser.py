@@ -67,7 +67,7 @@ def test_what_was_not_supplied_is_not_shown_as_zero(visit):
 def test_a_file_that_reached_no_locus_says_so(visit):
     page = visit()
     expect(page.locator(".chips .in-vain")).to_contain_text("pQTLs: reached 0 of")
-    expect(page.locator(".chips")).to_contain_text("eQTLs: 2 sources reached 2 and 2 of")
+    expect(page.locator(".chips")).to_contain_text("Chromatin links: reached 2 of")
 
 
 def test_a_link_to_a_lesser_gene_shows_that_gene_or_a_notice(visit, result):
@@ -84,9 +84,9 @@ def test_a_link_to_a_lesser_gene_shows_that_gene_or_a_notice(visit, result):
 
 
 def test_genes_that_both_hold_the_lead_are_both_nearest(visit, result):
-    inside = result.scores.filter(locus="vtn", distance=0)
+    inside = result.scores.filter(locus="nested", distance=0)
     assert inside.height > 1 and inside["rank"][0] == 1
-    page = visit(search="vtn")
+    page = visit(search="nested")
     expect(page.locator("#table .differs")).to_have_count(0)
     expect(page.locator("#genes tbody tr:has-text('nearest') button")).to_have_text(inside["gene"].to_list())
 
@@ -132,12 +132,11 @@ def test_the_list_of_genes_is_the_table_of_genes(visit, result):
 def test_a_genes_page_has_each_trait_and_marks_a_shared_signal_with_another_top_gene(visit, result):
     findings, elsewhere = result.findings, pl.col("study") == HOSTILE
     gene = result.loci.filter(study="LDL", locus="sort1")["top_gene"].item()
+    row = findings.targets.filter(study="LDL", gene=gene).with_columns(effect=pl.lit("lowers"))
     differing = replace(
         findings,
         loci=findings.loci.with_columns(top_gene=pl.when(elsewhere).then(pl.lit("GSTM1")).otherwise("top_gene")),
-        targets=findings.targets.with_columns(
-            effect=pl.when(elsewhere).then(pl.lit("raises")).otherwise(pl.lit("lowers"))
-        ),
+        targets=pl.concat([row, row.with_columns(study=pl.lit(HOSTILE), effect=pl.lit("raises"))]),
     )
     page = visit(differing, gene=gene)
     expect(page.locator("#gene-title")).to_be_in_viewport()
