@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from l2g.genome.builds import BUILDS, _markers, fit_variants
 from l2g.genome.consequence import by_position
 from l2g.genome.genes import embedded_genes
+from l2g.genome.id_index import IdIndex
 from l2g.genome.intervals import overlaps
 from l2g.io.ledger import Ledger
 from l2g.readers.annotation.chains import read_chain
@@ -22,6 +23,12 @@ def test_overlaps_equal_a_double_loop(queries, intervals):
     )
     expected = [(i, j) for i, (a, b) in enumerate(queries) for j, (c, d) in enumerate(intervals) if a <= d and c <= b]
     assert list(zip(*overlaps(*queries.T, *intervals.T), strict=True)) == expected
+
+
+@given(st.lists(st.text("ab", max_size=3), unique=True), st.lists(st.none() | st.text("ab", max_size=3)))
+def test_an_index_of_ids_equals_a_search_of_the_list(known, wanted):
+    rows = IdIndex(pl.Series(known, dtype=pl.String)).rows(pl.Series(wanted, dtype=pl.String))
+    assert rows.to_list() == [known.index(name) if name in known else None for name in wanted]
 
 
 @pytest.mark.parametrize("count", [3, 30, 3000, 300_000])

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from l2g.genome.id_index import IdIndex
 from l2g.genome.intervals import Ints, overlaps
 from l2g.tables import WINDOW, conform, site
 from l2g.tables.gene_tables import GENES
@@ -100,12 +101,11 @@ class Genes:
 
     def index(self, gene_ids: pl.Series) -> pl.Series:
         """`gene_row` for exact gene ids; null for those that are not here."""
-        return gene_ids.cast(pl.String).cast(self._ids, strict=False).to_physical().cast(pl.UInt32).alias("gene_row")
+        return self._ids.rows(gene_ids.cast(pl.String)).alias("gene_row")
 
     @cached_property
-    def _ids(self) -> pl.Enum:
-        """Kept, since it holds the hash table."""
-        return pl.Enum(self.table["gene_id"])
+    def _ids(self) -> IdIndex:
+        return IdIndex(self.table["gene_id"])
 
     def find(self, names: pl.Series) -> pl.Series:
         """`gene_row` for ids (with or without a version), symbols and old symbols, in any case.
