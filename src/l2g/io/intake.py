@@ -101,9 +101,9 @@ class Table:
             batch = self.ledger.drop(self.name, batch, pl.all_horizontal(titled[:2]), "repeated header")
         return batch
 
-    def sample(self) -> "Table":
+    def sample(self, size: int = _SAMPLE_BYTES) -> "Table":
         """The table cut down to its first rows, some thousands of them. Reading it leaves no trace in the ledger."""
-        blocks = replace(self.blocks, size=_SAMPLE_BYTES) if isinstance(self.blocks, TextRows) else self.blocks
+        blocks = replace(self.blocks, size=size) if isinstance(self.blocks, TextRows) else self.blocks
         return replace(self, ledger=Ledger(), blocks=lambda wanted: itertools.islice(blocks(wanted), 1))
 
     def peek(self, columns: Mapping[str, str] | None = None) -> pl.DataFrame | None:

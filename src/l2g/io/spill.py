@@ -2,18 +2,22 @@
 
 import math
 import tempfile
+import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-HELD_BYTES = 150e6
-"""What one spill keeps in memory."""
+from l2g.io.tasks import cores, run_tasks
+
+HELD_BYTES = 100e6
+"""What one spill keeps in memory, unless it is told what may be `held`."""
 GROUPED_AT_ONCE = 500_000
 """Rows. Grouping fewer would make many small files."""
 SORTED_AT_ONCE = 2_000_000
+_GROUPING = threading.Lock()
 
 
 class Spill:
@@ -23,9 +27,9 @@ class Spill:
     `with` block, or when the spill is no longer used.
     """
 
-    def __init__(self, scratch: Path | None = None, *, by: pl.Expr | None = None) -> None:
+    def __init__(self, scratch: Path | None = None, *, by: pl.Expr | None = None, held: float | None = None) -> None:
         self.rows = 0
-        self._scratch, self._by = scratch, by
+        self._scratch, self._by, self._held = scratch, by, HELD_BYTES if held is None else held
         self._groups: defaultdict[int, list[pl.DataFrame | Path]] = defaultdict(list)
         self._ungrouped: list[pl.DataFrame] = []
         self._bytes, self._files = 0.0, 0
@@ -38,19 +42,24 @@ class Spill:
         if self._folder:
             self._folder.cleanup()
 
-    def add(self, part: pl.DataFrame) -> None:
+    def add(self, part: pl.DataFrame, group: int = 0) -> None:
+        """`group` is for a spill without `by`."""
         self.rows += part.height
         if self._by is None:
-            self._keep(0, part)
+            self._keep(group, part)
             return
         self._ungrouped.append(part)
         if sum(map(len, self._ungrouped)) >= GROUPED_AT_ONCE:
             self._group()
 
     def parts(self, group: int = 0) -> Iterator[pl.DataFrame]:
+        """Several threads may read, once all has been added."""
         self._group()
-        for part in self._groups[group]:
-            yield pl.read_ipc(part.read_bytes()) if isinstance(part, Path) else part
+        return map(_loaded, self._groups[group])
+
+    def map(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """`function` of each part of a spill without groups, in order, worked out on two threads."""
+        return run_tasks(lambda _, part: function(_loaded(part)), self._groups[0], shared=None, threads=min(cores(), 2))
 
     def lazy(self) -> pl.LazyFrame:
         """All rows of a spill without groups."""
@@ -83,28 +92,33 @@ class Spill:
                     yield _sorted(pl.concat(parts))
 
     def _group(self) -> None:
-        if not self._ungrouped:
-            return
-        rows, self._ungrouped = pl.concat(self._ungrouped, how="diagonal_relaxed"), []
-        groups = rows.with_columns(_group=self._by).partition_by("_group", as_dict=True, include_key=False)
-        for (group,), part in groups.items():
-            self._keep(group, part)
+        with _GROUPING:
+            if not self._ungrouped:
+                return
+            rows, self._ungrouped = pl.concat(self._ungrouped, how="diagonal_relaxed"), []
+            groups = rows.with_columns(_group=self._by).partition_by("_group", as_dict=True, include_key=False)
+            for (group,), part in groups.items():
+                self._keep(group, part)
 
     def _keep(self, group: int, part: pl.DataFrame) -> None:
         self._bytes += part.estimated_size()
-        self._groups[group].append(part if self._bytes <= HELD_BYTES else self._write(part))
+        self._groups[group].append(part if self._bytes <= self._held else self._write(part))
 
     def _write(self, part: pl.DataFrame) -> Path:
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix=".l2g-", dir=self._scratch)
         self._files += 1
         path = Path(self._folder.name) / f"{self._files}.arrow"
-        path.write_bytes(part.write_ipc(None, compression="lz4").getbuffer())  # so that a full disk is an OSError
+        part.write_ipc(path)  # compressing it would cost more than parsing it did
         return path
 
 
 def within(sites: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
     """Whether each site lies in any of the stretches, which may overlap and come in any order."""
     return np.searchsorted(np.sort(lows), sites, "right") > np.searchsorted(np.sort(highs), sites, "left")
+
+
+def _loaded(part: pl.DataFrame | Path) -> pl.DataFrame:
+    return pl.scan_ipc(part, glob=False).collect() if isinstance(part, Path) else part
 
 
 def _sorted(rows: pl.DataFrame) -> pl.DataFrame:

@@ -2,29 +2,31 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
 from l2g.genome.builds import fit_variants, parse_build, settle_build
-from l2g.genome.intervals import Ints
 from l2g.genome.liftover import Chain
-from l2g.io import fields
 from l2g.io.intake import Table
-from l2g.io.ledger import progress
-from l2g.io.spill import Spill, within
-from l2g.loci.finemapping import abf, effects
-from l2g.loci.finemapping.regions import RegionRules, Signal, find_signals
+from l2g.io.ledger import Ledger, progress
+from l2g.io.spill import Spill
+from l2g.io.tasks import cores, run_tasks
+from l2g.loci.finemapping import effects
+from l2g.loci.finemapping.region_points import region_points
+from l2g.loci.finemapping.regions import RegionRules, find_signals
+from l2g.loci.finemapping.signal_tables import tabulate
+from l2g.loci.finemapping.study_survey import Survey, survey_statistics
 from l2g.loci.finemapping.susie import read_factors, susie_signals
 from l2g.options.gwas import GwasOptions
 from l2g.readers.loci.associations import read_associations
 from l2g.readers.statistics import sumstats
 from l2g.readers.statistics.panel import Panel
-from l2g.readers.statistics.sumstats_metadata import Metadata, read_metadata
-from l2g.tables import SPAN, Schema, conform, site, site_chrom, site_pos, variant_name
+from l2g.readers.statistics.sumstats_metadata import read_metadata
+from l2g.tables import SPAN, Schema, conform, site
 from l2g.tables.set_tables import SET_ROWS
 
 FACTORS: Schema = {
@@ -37,8 +39,8 @@ FACTORS: Schema = {
     "beta": pl.Float64,  # or z, in a file without effects; null if the direction is unknown
 }
 TRAIT_TYPES = ("quantitative", "binary")
-_SAMPLED = 200_000
-"""Positions that judge the build."""
+_MAX_THREADS = 4
+"""Each holds the regions of a chromosome."""
 
 
 @dataclass(frozen=True)
@@ -48,64 +50,120 @@ class Finemapped:
     build: str
     factors: pl.DataFrame | None
     """FACTORS: each signal's log Bayes factors over its whole region."""
+    points: pl.DataFrame | None = None
+    """POINTS: what a regional plot shows of each signal."""
 
 
-@dataclass(frozen=True)
-class _Survey:
-    hits: pl.DataFrame
-    """`study` and `site` of each significant row. `site` is null if it has no position."""
-    sample: Ints
-    rows: int
-    thinned: bool
+@dataclass
+class _Found:
+    """On one chromosome. Each list has a part for each study with a signal there."""
+
+    ledger: Ledger = field(default_factory=Ledger)
+    lost: Counter[str] = field(default_factory=Counter)
+    """Significant rows that cannot be used, by reason."""
+    members: list[pl.DataFrame] = field(default_factory=list)
+    factors: list[pl.DataFrame] = field(default_factory=list)
+    points: list[pl.DataFrame] = field(default_factory=list)
 
 
 def finemap_statistics(
-    table: Table, options: GwasOptions, *, build: str | None, chains: Sequence[Chain], keep_factors: bool
+    tables: Table | Sequence[Table],
+    options: GwasOptions,
+    *,
+    build: str | None,
+    chains: Sequence[Chain],
+    keep_factors: bool,
+    study: str | None = None,
 ) -> Finemapped:
-    """Find the loci of a table of SUMSTATS_LAYOUTS and fine-map each. docs/summary-statistics.md has the options."""
+    """Find the loci of a table of SUMSTATS_LAYOUTS and fine-map each.
+
+    Several tables are the parts of one, such as a file for each chromosome. `study` replaces the file's name
+    for rows that name no study.
+    """
     _check_options(options)
-    ld, window, p_threshold = str(options.ld) if options.ld else None, options.window, options.p_threshold
-    neglogp, metadata = -math.log10(p_threshold), read_metadata(table)
-    members, factors = [pl.DataFrame(schema=SET_ROWS)], [pl.DataFrame(schema=FACTORS)]
-    if table.layout.reader == "associations":
-        members.append(read_associations(table, neglogp))
-        build = _settle(table, members[1].select(site()).to_series().to_numpy(), build, metadata)
-        return _finish(table, members, build, None, p_threshold)
-    if table.layout.reader == "susie":
-        rows = read_factors(table)
-        build, found = _settle(table, rows["site"].to_numpy(), build, metadata), susie_signals(table, rows)
-        table.ledger.note(f"{table.name}: {table.layout.name}, {build}; {len(found):,} signals.")
-        members += [conform(region.filter("member"), SET_ROWS) for region in found]
-        factors += [conform(region, FACTORS) for region in found]
-        return Finemapped(pl.concat(members), build, pl.concat(factors) if keep_factors else None)
-    with Spill(by=pl.col("site") // SPAN) as spill:
-        survey = _survey(table, spill, neglogp, metadata)
-        build = _settle(table, survey.sample, build, metadata)
-        _describe(table, build, survey, ld)
-        panel = Panel(ld, build, chains, table.ledger) if ld else None
-        lost = Counter({"no position": survey.hits["site"].null_count()})
-        for study, chromosome, rows in _stretches(table, spill, survey.hits, window * (2 if panel else 1)):
-            about = read_metadata(table, study) if table.layout.reader == "vcf" else metadata
-            binary = options.trait_type == "binary" if options.trait_type else about.binary
-            variants, faulty = _prepare(table, rows, neglogp, options.sample_size or about.sample_size)
-            lost.update(faulty["fault"])
-            if not variants.height:
-                continue
-            files = panel.fileset(chromosome) if panel else None
-            if panel and files:
-                variants = variants.with_columns(panel.find(chromosome, variants))
-            flags = ["thinned"] * survey.thinned + ["not_in_panel"] * bool(panel and not files)
-            signals = list(
-                find_signals(variants, RegionRules(neglogp, window, binary, options.prior_sd, options.trait_sd), files)
-            )
-            if signals:
-                if not sumstats.effect_allele(table):
-                    variants = variants.with_columns(beta=pl.lit(None, pl.Float64))
-                sets, regions = _tabulate(variants, signals, faulty["site"].to_numpy(), flags, window, keep_factors)
-                members.append(conform(sets.with_columns(study=pl.lit(study)), SET_ROWS))
-                factors.append(conform(regions.with_columns(study=pl.lit(study)), FACTORS))
-    _check_losses(table, +lost, survey.hits.height)
-    return _finish(table, members, build, pl.concat(factors) if keep_factors else None, p_threshold)
+    tables = [tables] if isinstance(tables, Table) else tables
+    first = tables[0]
+    if first.layout.reader in ("associations", "susie"):
+        done = _from_published(tables, options, build, keep_factors, study or first.stem)
+    else:
+        with Spill(by=pl.col("site") // SPAN) as near:
+            reach = options.window * (2 if options.ld else 1)
+            survey = survey_statistics(tables, study or first.stem, _threshold(options), reach, near)
+            done = _from_survey(tables, survey, options, _settle(tables, survey.sample, build), chains, keep_factors)
+    if not done.rows.height and first.layout.reader != "susie":
+        first.ledger.note(f"{_name(tables)}: no variant reaches p <= {options.p_threshold:g}, so there are no loci.")
+    return done
+
+
+def _from_published(
+    tables: Sequence[Table], options: GwasOptions, build: str | None, keep_factors: bool, study: str
+) -> Finemapped:
+    """Files that come with their signals: the GWAS Catalog's leads, or SuSiE's Bayes factors."""
+    if tables[0].layout.reader == "associations":
+        leads = pl.concat([read_associations(table, _threshold(options)) for table in tables])
+        return Finemapped(_stack([leads], SET_ROWS), _settle(tables, leads.select(site=site()), build), None)
+    parts = [read_factors(table).with_columns(pl.col("study").replace(table.stem, study)) for table in tables]
+    build = _settle(tables, pl.concat(part.select("site", "rsid") for part in parts), build)
+    found = [region for table, rows in zip(tables, parts, strict=True) for region in susie_signals(table, rows)]
+    tables[0].ledger.note(f"{_name(tables)}: {tables[0].layout.name}, {build}; {len(found):,} signals.")
+    members = _stack([region.filter("member") for region in found], SET_ROWS)
+    return Finemapped(members, build, _stack(found, FACTORS) if keep_factors else None)
+
+
+def _from_survey(
+    tables: Sequence[Table], survey: Survey, options: GwasOptions, build: str, chains: Sequence[Chain], keep_factors: bool
+) -> Finemapped:
+    ledger = tables[0].ledger
+    _describe(tables, build, survey, options)
+    panel = Panel(options.ld, build, chains, ledger) if options.ld else None
+    chromosomes = survey.chromosomes()
+    finemap = partial(_finemap_chromosome, tables=tables, options=options, panel=panel, keep_factors=keep_factors)
+    # A panel holds one chromosome's variants at a time.
+    results = run_tasks(finemap, chromosomes, shared=survey, threads=1 if panel else min(cores(), _MAX_THREADS))
+    whole = _Found(lost=Counter({"no position": survey.hits["site"].null_count()}))
+    for found in progress(results, "Fine-mapping, chromosomes done", len(chromosomes)):
+        ledger.absorb(found.ledger)
+        whole.lost += found.lost
+        whole.members += found.members
+        whole.factors += found.factors
+        whole.points += found.points
+    _check_losses(_name(tables), +whole.lost, survey.hits.height, ledger)
+    factors = _stack(whole.factors, FACTORS) if keep_factors else None
+    return Finemapped(_stack(whole.members, SET_ROWS), build, factors, pl.concat(whole.points) if whole.points else None)
+
+
+def _finemap_chromosome(
+    survey: Survey,
+    hits: pl.DataFrame,
+    *,
+    tables: Sequence[Table],
+    options: GwasOptions,
+    panel: Panel | None,
+    keep_factors: bool,
+) -> _Found:
+    found, chromosome, neglogp = _Found(), hits["chromosome"][0], _threshold(options)
+    table = replace(tables[hits["file"][0]], ledger=found.ledger)
+    for study, rows in survey.stretches(hits):
+        about = read_metadata(table, study)
+        variants, faulty = _prepare(table, rows, neglogp, options.sample_size or about.sample_size)
+        found.lost.update(faulty["fault"])
+        if not variants.height:
+            continue
+        files = panel.fileset(chromosome) if panel else None
+        if panel and files:
+            variants = variants.with_columns(panel.find(chromosome, variants))
+        binary = options.trait_type == "binary" if options.trait_type else about.binary
+        rules = RegionRules(neglogp, options.window, binary, options.prior_sd, options.trait_sd)
+        if not (signals := list(find_signals(variants, rules, files))):
+            continue
+        if not sumstats.effect_allele(table):
+            variants = variants.with_columns(beta=pl.lit(None, pl.Float64))
+        flags = ["thinned"] * survey.thinned + ["not_in_panel"] * bool(panel and not files)
+        sets, regions = tabulate(variants, signals, faulty["site"].to_numpy(), flags, options.window, keep_factors)
+        found.members.append(sets.with_columns(study=pl.lit(study)))
+        found.factors.append(regions.with_columns(study=pl.lit(study)))
+        found.points.append(region_points(study, variants, sets, files))
+    return found
 
 
 def _check_options(options: GwasOptions) -> None:
@@ -119,66 +177,39 @@ def _check_options(options: GwasOptions) -> None:
             raise InputError(f"--{name.replace('_', '-')} is {value:g}. Give a number above 0 and below 1e9.")
 
 
-def _survey(table: Table, spill: Spill, neglogp: float, metadata: Metadata) -> _Survey:
-    """Read the file once, into the spill."""
-    hits, sample, rows, placed, weak, tested = [], [], 0, 0, 0, 0
-    for batch in sumstats.read_statistics(table):
-        if metadata.zero_based:
-            batch = batch.with_columns(pl.col("site") + 1)
-        study = pl.col("study") if "study" in batch.columns else pl.lit(table.stem)
-        significant = batch.with_columns(_=sumstats.reaches(batch, neglogp))["_"]
-        hits.append(batch.filter(significant).with_columns(study=study).select("study", "site"))
-        rows, tested = rows + batch.height, tested + significant.count()
-        weak = weak or batch.select((~sumstats.reaches(batch, 1.0)).sum()).item()
-        if batch["site"].has_nulls():
-            batch = table.ledger.drop(table.name, batch, pl.col("site").is_null(), "no position")
-        if placed < 10 * _SAMPLED:
-            sample.append(batch["site"].to_numpy()[:: 10 if placed > _SAMPLED else 1])
-        placed += batch.height
-        spill.add(batch)
-    if not rows:
-        raise InputError(f"{table.name}: there is a header but no rows. Check that the file is complete.")
-    fields.need_positions(table, placed)
-    if not tested:
-        raise InputError(
-            f"{table.name}: no row has a p-value, a z-score, or an effect with its standard error. Add one."
-        )
-    return _Survey(pl.concat(hits), np.concatenate(sample), rows, thinned=not weak and rows >= 100)
+def _threshold(options: GwasOptions) -> float:
+    return -math.log10(options.p_threshold)
 
 
-def _settle(table: Table, sites: Ints, option: str | None, metadata: Metadata) -> str:
-    stated = parse_build(option) if option else metadata.build
-    if metadata.build and metadata.build != stated:
-        raise InputError(
-            f"{table.name} is {metadata.build} according to {metadata.source}, but --build says {stated}. "
-            "Correct whichever is wrong."
-        )
-    fit = fit_variants(sites)
-    return settle_build(table.name, fit, stated or fit.best or table.layout.build)
+def _name(tables: Sequence[Table]) -> str:
+    return tables[0].name + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
 
 
-def _describe(table: Table, build: str, survey: _Survey, ld: str | None) -> None:
+def _stack(parts: Sequence[pl.DataFrame], schema: Schema) -> pl.DataFrame:
+    return pl.concat([pl.DataFrame(schema=schema), *(conform(part, schema) for part in parts)])
+
+
+def _settle(tables: Sequence[Table], sample: pl.DataFrame, option: str | None) -> str:
+    """The build, from the option, the files' own word, and the `site` and any `rsid` of a sample of their rows."""
+    stated = parse_build(option) if option else None
+    for table in tables:
+        metadata = read_metadata(table)
+        if stated and metadata.build and metadata.build != stated:
+            raise InputError(
+                f"{table.name} is {metadata.build} according to {metadata.source}, but "
+                f"{'--build' if option else 'an earlier file'} says {stated}. Correct whichever is wrong."
+            )
+        stated = stated or metadata.build
+    fit = fit_variants(sample["site"])
+    return settle_build(_name(tables), fit, stated or fit.best or tables[0].layout.build)
+
+
+def _describe(tables: Sequence[Table], build: str, survey: Survey, options: GwasOptions) -> None:
+    table = tables[0]
     allele = sumstats.effect_allele(table) or "unclear, so no direction is reported (name it with --column alt=NAME)"
-    table.ledger.note(f"{table.name}: {table.layout.name}, {survey.rows:,} rows, {build}; effect allele {allele}.")
-    if not ld and survey.hits.height:
+    table.ledger.note(f"{_name(tables)}: {table.layout.name}, {survey.rows:,} rows, {build}; effect allele {allele}.")
+    if not options.ld and survey.hits.height:
         table.ledger.note("Without --ld, each region is taken to hold one signal.")
-
-
-def _stretches(table: Table, spill: Spill, hits: pl.DataFrame, reach: int) -> Iterator[tuple[str, int, pl.DataFrame]]:
-    """For each chromosome and study, the rows within `reach` of a significant one."""
-    chromosomes = hits.drop_nulls().sort("site").with_columns(number=pl.col("site") // SPAN).partition_by("number")
-    for here in progress(chromosomes, "Fine-mapping, chromosomes done", len(chromosomes)):
-        sites, number = here["site"].to_numpy(), here["number"][0]
-        rows = spill.near(number, sites - reach, sites + reach)
-        assert rows is not None
-        rows = sumstats.with_alleles(rows)
-        if "study" not in rows.columns:
-            yield table.stem, number, rows
-            continue
-        studies = rows.partition_by("study", as_dict=True)
-        for (study,), own in here.sort("study").group_by("study", maintain_order=True):
-            rows, sites = studies[(study,)], own["site"].to_numpy()
-            yield study, number, rows.filter(within(rows["site"].to_numpy(), sites - reach, sites + reach))
 
 
 def _prepare(table: Table, rows: pl.DataFrame, neglogp: float, size: float | None) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -193,59 +224,14 @@ def _prepare(table: Table, rows: pl.DataFrame, neglogp: float, size: float | Non
     signed = pl.col("alt").is_not_null() & ("beta" in rows.columns or "z" in rows.columns)
     rows = effects.with_effects(rows, prefer_p=unclear or table.layout.z_from_p).with_columns(signed=signed)
     rows = sumstats.without_repeats(table, rows, "z")
-    return rows.sort(["site", "ref", "alt"] if rows["site"].n_unique() < rows.height else "site"), faulty.filter(
-        "significant"
-    )
+    order = ["site", "ref", "alt"] if rows["site"].n_unique() < rows.height else ["site"]
+    return rows.sort(order), faulty.filter("significant")
 
 
-def _tabulate(
-    variants: pl.DataFrame, signals: list[Signal], faulty: Ints, flags: list[str], window: int, keep_factors: bool
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The signals' 95% sets, and if wanted their whole regions."""
-    sites, doubts = variants["site"].to_numpy(), variants["doubt"]
-    doubtful = (variants["significant"] & doubts.is_not_null()).to_numpy()
-    members, loci = [], []
-    for number, signal in enumerate(signals):
-        pip = abf.posterior(signal.lbf)
-        kept = abf.credible_set(pip)
-        lead = signal.rows[kept[0]]
-        own = {*flags, *signal.flags, *doubts.gather(signal.rows[doubtful[signal.rows]])}
-        if (np.abs(faulty - sites[lead]) <= window).any():
-            own.add("significant_rows_dropped")
-        loci.append((int(lead), signal.method, ";".join(sorted(own))))
-        members.append((np.full(len(kept), number), signal.rows[kept], pip[kept], signal.lbf[kept]))
-    named = pl.DataFrame(loci, schema=["lead", "method", "flags"], orient="row")
-    named = named.with_columns(variants[named["lead"]].select(locus=variant_name()))
-    # Two signals can, rarely, have the same most probable variant.
-    repeat = pl.int_range(pl.len()).over("locus")
-    named = named.with_columns(
-        locus=pl.when(repeat > 0).then(pl.format("{}#{}", "locus", repeat + 1)).otherwise("locus")
-    )
-    numbers, rows, pip, lbf = map(np.concatenate, zip(*members, strict=True))
-    sets = variants[rows].with_columns(*named[numbers], pip=pip, lbf=lbf, chrom=site_chrom(), pos=site_pos())
-    if not keep_factors:
-        return sets, sets.clear()
-    effect = pl.when("signed").then(pl.col("beta" if "beta" in variants.columns else "z"))
-    regions = variants.select("site", "ref", "alt", beta=effect)[np.concatenate([signal.rows for signal in signals])]
-    return sets, regions.with_columns(
-        locus=named["locus"].gather(np.repeat(np.arange(len(signals)), [len(signal.rows) for signal in signals])),
-        lbf=np.concatenate([signal.lbf for signal in signals]),
-    )
-
-
-def _check_losses(table: Table, lost: Counter[str], significant: int) -> None:
+def _check_losses(name: str, lost: Counter[str], significant: int, ledger: Ledger) -> None:
     reasons = "; ".join(f"{reason}: {rows:,}" for reason, rows in lost.most_common())
-    message = f"{table.name}: {lost.total():,} of its {significant:,} significant rows cannot be used ({reasons})."
+    message = f"{name}: {lost.total():,} of its {significant:,} significant rows cannot be used ({reasons})."
     if lost.total() > significant / 2:
         raise InputError(f"{message} Correct them, or remove a faulty column of standard errors to work from p.")
     if lost:
-        table.ledger.note(message)
-
-
-def _finish(
-    table: Table, members: list[pl.DataFrame], build: str, factors: pl.DataFrame | None, p_threshold: float
-) -> Finemapped:
-    rows = pl.concat(members)
-    if not rows.height:
-        table.ledger.note(f"{table.name}: no variant reaches p <= {p_threshold:g}, so there are no loci.")
-    return Finemapped(rows, build, factors)
+        ledger.note(message)

@@ -5,38 +5,83 @@ Most rows lie far from any signal, so a block gets only its positions and number
 """
 
 import copy
+import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
 from l2g.io import fields
-from l2g.io.intake import Table
+from l2g.io.intake import Done, Table
 from l2g.readers.pvalues import z_from_neglogp
 from l2g.tables import SPAN, site
 
 NAMES = ("ref", "alt", "spare", "variant", "rsid")
 NUMBERS = ("beta", "se", "z", "neglogp", "freq", "n")
 _VCF_KEYS = {"ES": "beta", "SE": "se", "LP": "neglogp", "EZ": "z", "AF": "freq", "SS": "n", "NS": "n"}
+_MAIN_TESTS = ("ADD", "ADD-CONDTL", "DOM", "REC", "HET", "GENO_2DF")
+"""PLINK's and REGENIE's names for a test of the variant itself. Of those in a file, the first is taken."""
+_Reader = tuple[dict[str, str], Callable[[Table, pl.DataFrame], Iterable[pl.DataFrame]]]
+"""The columns to read, and what turns a batch of them into rows of one variant and trait each."""
 _NEAR = 25_000
 """Bases within which two strong variants more likely show one signal than two."""
 
 
 def read_statistics(table: Table) -> Iterator[pl.DataFrame]:
     """Blocks with `line`, `site` (null without a position) and those of `study`, NAMES and NUMBERS that exist."""
-    additive = False
-    for batch in _BATCHES.get(table.layout.reader, _plain)(table):
-        if "test" in batch.columns:
-            tests = batch["test"].cast(pl.String)
-            wanted = [test for test in tests.unique() if test and test.strip().upper() == "ADD"]
-            if additive := additive or bool(wanted):
-                batch = table.ledger.drop(table.name, batch, ~tests.is_in(wanted), "not the additive test")
-        if batch.height:
-            study = [fields.text(batch, "study").fill_null(table.stem)] if "study" in batch.columns else []
-            names = [name for name in NAMES if name in batch.columns]
-            yield batch.select("line", *names).with_columns(*study, sites(table, batch), *numbers(table, batch))
+    return map_statistics(table, lambda _, block: block, table.stem)
+
+
+def map_statistics(table: Table, function: Callable[[Table, pl.DataFrame], Done], study: str) -> Iterator[Done]:
+    """As `Table.map`, over the blocks of `read_statistics`. `study` names the rows whose own cell is empty."""
+    columns, by_trait = _READERS.get(table.layout.reader, _plain)(table, study)
+    first = table.peek({"test": columns["test"]}) if "test" in columns else None
+
+    def parse(own: Table, batch: pl.DataFrame) -> list[Done]:
+        parts = (without_covariates(own, part, first) for part in by_trait(own, batch))
+        return [function(own, _parsed(own, part, study)) for part in parts if part.height]
+
+    return itertools.chain.from_iterable(table.map(parse, columns))
+
+
+def without_covariates(table: Table, rows: pl.DataFrame, first: pl.DataFrame | None = None) -> pl.DataFrame:
+    """The rows that test the variant itself, where a column `test` sets them among those of covariates.
+
+    `first` is the file's first rows, since a later block may hold nothing but covariates.
+    """
+    if "test" not in rows.columns:
+        return rows
+    spellings = rows["test"].cast(pl.String).unique()
+    seen = spellings if first is None else pl.concat([spellings, first["test"].cast(pl.String).unique()])
+    names = {(spelling or "").strip().upper() for spelling in seen}
+    if not (main := next((test for test in _MAIN_TESTS if test in names), None)):
+        return rows
+    own = [spelling for spelling in spellings if spelling and spelling.strip().upper() == main]
+    if len(own) == len(spellings):
+        return rows
+    other = ~rows["test"].cast(pl.String).is_in(own).fill_null(True)
+    return table.ledger.drop(table.name, rows, other, f"not the {'additive' if main == 'ADD' else main} test")
+
+
+def _parsed(table: Table, batch: pl.DataFrame, study: str) -> pl.DataFrame:
+    columns = [batch["line"], sites(table, batch), *numbers(table, batch), *_names_to_keep(batch)]
+    if "study" in batch.columns:
+        names = batch["study"] if batch["study"].dtype == pl.Categorical else fields.by_spelling(batch, "study")
+        columns.append(names.cast(pl.Categorical).fill_null(study))
+    return pl.DataFrame(columns)
+
+
+def _names_to_keep(batch: pl.DataFrame) -> list[pl.Series]:
+    """Those of NAMES that `with_alleles` has a use for. Long ids would be a third of what waits on disk."""
+    names = {name: batch[name] for name in NAMES if name in batch.columns}
+    if "ref" in names and "alt" in names:
+        names.pop("variant", None)
+        ids = names["rsid"].cast(pl.String) if "rsid" in names else None
+        if ids is not None and not (ids.str.starts_with("rs").any() or ids.str.contains(r"(?i)^\s*rs").any()):
+            del names["rsid"]
+    return list(names.values())
 
 
 def needed_columns(table: Table) -> dict[str, str]:
@@ -199,37 +244,42 @@ def reaches(rows: pl.DataFrame, neglogp: float) -> pl.Expr:
     return pl.when(stated.is_finite()).then(stated >= neglogp - 1e-9).otherwise(pl.coalesce(by_z, stated > 0))
 
 
-def _plain(table: Table) -> Iterator[pl.DataFrame]:
-    return table.batches(needed_columns(table))
+def _plain(table: Table, _study: str) -> _Reader:
+    return needed_columns(table), lambda _, batch: [batch]
 
 
-def _vcf(table: Table) -> Iterator[pl.DataFrame]:
+def _vcf(table: Table, _study: str) -> _Reader:
     """A GWAS-VCF has one column a trait, whose values are named row by row in FORMAT."""
     first = table.header.index("format") + 1
-    traits = {f"trait{i}": title for i, title in enumerate(table.titles[first:])}
-    for batch in table.batches(table.columns | dict(zip(traits, table.header[first:], strict=True))):
-        for (keys,), rows in batch.partition_by("keys", as_dict=True).items():
-            names = [_VCF_KEYS.get(key, f"_{i}") for i, key in enumerate(str(keys).split(":"))]
-            if not traits or not ({"beta", "se"} <= set(names) or {"neglogp", "z"} & set(names)):
+    traits = {f"trait{i}": title.strip() for i, title in enumerate(table.titles[first:])}
+
+    def by_trait(own: Table, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        uniform = batch["keys"].eq_missing(batch["keys"][0]).all()
+        for rows in [batch] if uniform else batch.partition_by("keys"):
+            places = {_VCF_KEYS[key]: i for i, key in enumerate(str(rows["keys"][0]).split(":")) if key in _VCF_KEYS}
+            if not traits or not ({"beta", "se"} <= places.keys() or {"neglogp", "z"} & places.keys()):
                 problem = "names no GWAS statistics. Give a GWAS-VCF, with ES and SE, or LP, for each trait."
-                table.refuse(rows, pl.lit(True), "keys", problem)
+                own.refuse(rows, pl.lit(True), "keys", problem)
             for column, title in traits.items():
-                values = rows[column].cast(pl.String).str.split_exact(":", len(names) - 1).struct.unnest()
-                found = dict(zip(names, values, strict=True))
-                yield rows.drop("keys", *traits).with_columns(
-                    **{name: found[name] for name in NUMBERS if name in found}, study=pl.lit(title.strip())
-                )
+                values = rows[column].cast(pl.String).str.split_exact(":", max(places.values())).struct
+                found = {name: values[place] for name, place in places.items()}
+                yield rows.drop("keys", *traits).with_columns(**found, study=pl.lit(title, pl.Categorical))
+
+    return table.columns | dict(zip(traits, table.header[first:], strict=True)), by_trait
 
 
-def _wide(table: Table) -> Iterator[pl.DataFrame]:
+def _wide(table: Table, study: str) -> _Reader:
     """REGENIE's --no-split output has the columns BETA.Y1, SE.Y1, LOG10P.Y1, BETA.Y2..."""
     traits = [match[1] for name in table.header if (match := re.fullmatch(r"log10p_(y\d+)", name))]
     ours = {"beta": "beta", "se": "se", "log10p": "neglogp"}
     wide = {name: name for trait in traits for theirs in ours if (name := f"{theirs}_{trait}") in table.header}
-    for batch in table.batches(table.columns | wide):
+
+    def by_trait(_: Table, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
         for trait in traits:
             names = {name: f"{theirs}_{trait}" for theirs, name in ours.items() if f"{theirs}_{trait}" in wide}
-            yield batch.select("line", *table.columns, **names, study=pl.lit(f"{table.stem}.{trait.upper()}"))
+            yield batch.select("line", *table.columns, **names, study=pl.lit(f"{study}.{trait.upper()}", pl.Categorical))
+
+    return table.columns | wide, by_trait
 
 
-_BATCHES = {"vcf": _vcf, "wide": _wide}
+_READERS = {"vcf": _vcf, "wide": _wide}
