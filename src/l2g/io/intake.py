@@ -148,7 +148,7 @@ def as_list(sources: TableInput | Sequence[TableInput] | None) -> list[TableInpu
 
 
 def file_stem(path: Path) -> str:
-    endings = r"(\.(tsv|csv|txt|tab|bed|bedpe|vcf|xlsx|parquet|pq|gz|bgz|zst|bz2|xz|jsonl?))+$"
+    endings = r"(\.(tsv|csv|txt|tab|bed|bedpe|ibed|vcf|xlsx|parquet|pq|gz|bgz|zst|bz2|xz|jsonl?))+$"
     return re.sub(endings, "", path.name, flags=re.IGNORECASE) or path.name
 
 

@@ -9,7 +9,7 @@ from functools import partial
 import polars as pl
 
 from l2g.errors import InputError
-from l2g.genome.builds import fit_variants, parse_build, settle_build
+from l2g.genome.builds import check_positions, fit_variants, parse_build, settle_build
 from l2g.genome.liftover import Chain
 from l2g.io.intake import Table
 from l2g.io.ledger import Ledger, progress
@@ -84,7 +84,7 @@ def finemap_statistics(
     tables = [tables] if isinstance(tables, Table) else tables
     first = tables[0]
     if first.layout.reader in ("associations", "susie"):
-        done = _from_published(tables, options, build, keep_factors, study or first.stem)
+        done = _from_published(tables, study or first.stem, options, build, chains, keep_factors)
     else:
         with Spill(by=pl.col("site") // SPAN) as near:
             reach = options.window * (2 if options.ld else 1)
@@ -96,22 +96,33 @@ def finemap_statistics(
 
 
 def _from_published(
-    tables: Sequence[Table], options: GwasOptions, build: str | None, keep_factors: bool, study: str
+    tables: Sequence[Table],
+    study: str,
+    options: GwasOptions,
+    build: str | None,
+    chains: Sequence[Chain],
+    keep_factors: bool,
 ) -> Finemapped:
     """Files that come with their signals: the GWAS Catalog's leads, or SuSiE's Bayes factors."""
     if tables[0].layout.reader == "associations":
         leads = pl.concat([read_associations(table, _threshold(options)) for table in tables])
-        return Finemapped(_stack([leads], SET_ROWS), _settle(tables, leads.select(site=site()), build), None)
+        return Finemapped(_stack([leads], SET_ROWS), _settle(tables, leads.select("rsid", site=site()), build), None)
     parts = [read_factors(table).with_columns(pl.col("study").replace(table.stem, study)) for table in tables]
     build = _settle(tables, pl.concat(part.select("site", "rsid") for part in parts), build)
-    found = [region for table, rows in zip(tables, parts, strict=True) for region in susie_signals(table, rows)]
+    panel = Panel(options.ld, build, chains, tables[0].ledger) if options.ld else None
+    found = [region for table, rows in zip(tables, parts, strict=True) for region in susie_signals(table, rows, panel)]
     tables[0].ledger.note(f"{_name(tables)}: {tables[0].layout.name}, {build}; {len(found):,} signals.")
     members = _stack([region.filter("member") for region in found], SET_ROWS)
     return Finemapped(members, build, _stack(found, FACTORS) if keep_factors else None)
 
 
 def _from_survey(
-    tables: Sequence[Table], survey: Survey, options: GwasOptions, build: str, chains: Sequence[Chain], keep_factors: bool
+    tables: Sequence[Table],
+    survey: Survey,
+    options: GwasOptions,
+    build: str,
+    chains: Sequence[Chain],
+    keep_factors: bool,
 ) -> Finemapped:
     ledger = tables[0].ledger
     _describe(tables, build, survey, options)
@@ -129,7 +140,9 @@ def _from_survey(
         whole.points += found.points
     _check_losses(_name(tables), +whole.lost, survey.hits.height, ledger)
     factors = _stack(whole.factors, FACTORS) if keep_factors else None
-    return Finemapped(_stack(whole.members, SET_ROWS), build, factors, pl.concat(whole.points) if whole.points else None)
+    return Finemapped(
+        _stack(whole.members, SET_ROWS), build, factors, pl.concat(whole.points) if whole.points else None
+    )
 
 
 def _finemap_chromosome(
@@ -190,7 +203,7 @@ def _stack(parts: Sequence[pl.DataFrame], schema: Schema) -> pl.DataFrame:
 
 
 def _settle(tables: Sequence[Table], sample: pl.DataFrame, option: str | None) -> str:
-    """The build, from the option, the files' own word, and the `site` and any `rsid` of a sample of their rows."""
+    """The build, from the option, the files' own word, and the `site` and `rsid` of a sample of their rows."""
     stated = parse_build(option) if option else None
     for table in tables:
         metadata = read_metadata(table)
@@ -200,7 +213,8 @@ def _settle(tables: Sequence[Table], sample: pl.DataFrame, option: str | None) -
                 f"{'--build' if option else 'an earlier file'} says {stated}. Correct whichever is wrong."
             )
         stated = stated or metadata.build
-    fit = fit_variants(sample["site"])
+    check_positions(_name(tables), sample["site"], rsids=sample["rsid"])
+    fit = fit_variants(sample["site"], sample["rsid"])
     return settle_build(_name(tables), fit, stated or fit.best or tables[0].layout.build)
 
 

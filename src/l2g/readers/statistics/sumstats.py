@@ -277,7 +277,9 @@ def _wide(table: Table, study: str) -> _Reader:
     def by_trait(_: Table, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
         for trait in traits:
             names = {name: f"{theirs}_{trait}" for theirs, name in ours.items() if f"{theirs}_{trait}" in wide}
-            yield batch.select("line", *table.columns, **names, study=pl.lit(f"{study}.{trait.upper()}", pl.Categorical))
+            yield batch.select(
+                "line", *table.columns, **names, study=pl.lit(f"{study}.{trait.upper()}", pl.Categorical)
+            )
 
     return table.columns | wide, by_trait
 
