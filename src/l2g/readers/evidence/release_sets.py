@@ -12,11 +12,12 @@ import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
+from l2g.genome.id_index import IdIndex
 from l2g.io.intake import Table
 from l2g.io.ledger import Ledger, progress
 from l2g.io.spill import Spill
 from l2g.io.tasks import cores, run_tasks
-from l2g.readers.evidence.release_datasets import IdIndex, Piece, parse_ids, pieces, read_all
+from l2g.readers.evidence.release_datasets import Piece, parse_ids, pieces, read_all
 from l2g.tables import conform
 
 MEMBERS_DATA_SET = "credible_set_variant"
