@@ -3,7 +3,8 @@
     python benchmarks/coloc.py FOLDER [--design region genome] [--r-pairs 10000]
 
 "region" is 100 traits against 100 genes in one region. "genome" is one trait's 500 loci against 20 genes each,
-so that every QTL row (20 million of them) serves one pair only. The inputs are synthetic and are kept in FOLDER.
+so that every QTL row (20 million of them, 1 GB) serves one pair only. After it, 20 of those loci are timed against
+the same rows sorted by position, bgzipped and indexed by tabix. The inputs are synthetic and are kept in FOLDER.
 
 R is timed on its loop alone: from beta and se in memory to H0-H4. l2g is timed on that same step, and also as
 a whole process, which starts Python, reads and checks both files, finds the loci, matches alleles and writes.
@@ -14,14 +15,18 @@ import argparse
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
-from harness import L2G, measure
+from harness import L2G, Timing, measure
 
 VARIANTS = 2_000
 PAIRS = 10_000
 DESIGNS = {"region": (1, 100, 100), "genome": (500, 1, 20)}
 """Loci, traits, and genes at each locus."""
+INDEXED_LOCI = [25 * number + number % 5 for number in range(20)]
+CHROMOSOMES = 20
 R_LOOP = """
 suppressMessages({library(coloc); library(data.table)})
 arguments <- commandArgs(TRUE)
@@ -43,34 +48,59 @@ cat(took[["elapsed"]] / nrow(pairs))
 """
 
 
-def make(gwas: Path, qtl: Path, loci: int, traits: int, genes: int) -> None:
+def simulate(locus: int, column: str, count: int):
     """Peaks that fall off over some 20 variants, at one of five places, so that a fifth of the pairs share one."""
     import numpy as np
     import polars as pl
 
-    random = np.random.default_rng(0)
+    prefix, size = ("trait", 100_000) if column == "study" else (f"gene{locus}_", 500)
+    random = np.random.default_rng([locus, size])
+    centre = VARIANTS // 2 + 100 * random.integers(-2, 3, (count, 1))
+    shape = np.exp(-np.abs(np.arange(VARIANTS) - centre) / 20)
+    z = (random.uniform(7, 10, centre.shape) * shape + random.normal(size=shape.shape) * 0.5).ravel()
+    se = 1 / np.sqrt(size * random.uniform(0.2, 0.5, len(z)))
+    columns = {
+        column: pl.Series([f"{prefix}{number}" for number in range(count)]).gather(np.arange(len(z)) // VARIANTS),
+        "block": locus,
+        "chrom": locus % CHROMOSOMES + 1,
+        "pos": np.tile(1_000_000 + locus // CHROMOSOMES * 2_000_000 + 200 * np.arange(VARIANTS), count),
+        "ref": "A",
+        "alt": "G",
+    }
+    return pl.DataFrame({**columns, "beta": z * se, "se": se}).with_columns(pl.col("beta", "se").round_sig_figs(6))
 
-    def table(locus: int, column: str, names: list[str], n: int) -> pl.DataFrame:
-        centre = VARIANTS // 2 + 100 * random.integers(-2, 3, (len(names), 1))
-        shape = np.exp(-np.abs(np.arange(VARIANTS) - centre) / 20)
-        z = (random.uniform(7, 10, centre.shape) * shape + random.normal(size=shape.shape) * 0.5).ravel()
-        se = 1 / np.sqrt(n * random.uniform(0.2, 0.5, len(z)))
-        columns = {
-            column: np.repeat(names, VARIANTS),
-            "block": locus,
-            "chrom": locus % 20 + 1,
-            "pos": np.tile(1_000_000 + locus // 20 * 2_000_000 + 200 * np.arange(VARIANTS), len(names)),
-            "ref": "A",
-            "alt": "G",
-        }
-        return pl.DataFrame({**columns, "beta": z * se, "se": se}).with_columns(pl.col("beta", "se").round_sig_figs(6))
 
-    with gwas.open("wb") as first, qtl.with_suffix(".part").open("wb") as second:
-        for locus in range(loci):
-            options = {"separator": "\t", "include_header": locus == 0}
-            table(locus, "study", [f"trait{i}" for i in range(traits)], 100_000).write_csv(first, **options)
-            table(locus, "gene_id", [f"gene{locus}_{i}" for i in range(genes)], 500).write_csv(second, **options)
-    qtl.with_suffix(".part").rename(qtl)
+def write(stream: IO[bytes], tables: Iterable) -> None:
+    for number, table in enumerate(tables):
+        stream.write(table.write_csv(separator="\t", include_header=not number).encode())
+
+
+def make(folder: Path, design: str) -> None:
+    loci, traits, genes = DESIGNS[design]
+    with path(folder, design, "gwas").open("wb") as stream:
+        write(stream, (simulate(locus, "study", traits) for locus in range(loci)))
+    with path(folder, design, "qtl").open("wb") as stream:
+        write(stream, (simulate(locus, "gene_id", genes) for locus in range(loci)))
+    if design == "genome":
+        with path(folder, "indexed", "gwas").open("wb") as stream:
+            write(stream, (simulate(locus, "study", traits) for locus in INDEXED_LOCI))
+        packed, along = path(folder, "indexed", "qtl"), sorted(range(loci), key=lambda locus: locus % CHROMOSOMES)
+        with (
+            packed.open("wb") as stream,
+            subprocess.Popen(["bgzip", "-@2"], stdin=subprocess.PIPE, stdout=stream) as zipper,
+        ):
+            write(zipper.stdin, (simulate(locus, "gene_id", genes).sort("pos", "gene_id") for locus in along))
+        subprocess.run(["tabix", "-f", "-S1", "-s3", "-b4", "-e4", packed], check=True)
+    path(folder, design, "made").touch()
+
+
+def path(folder: Path, design: str, name: str) -> Path:
+    return folder / f"coloc_{design}_{name}.tsv{'.gz' if (design, name) == ('indexed', 'qtl') else ''}"
+
+
+def time_command(folder: Path, design: str) -> Timing:
+    gwas, qtl, out = (path(folder, design, name) for name in ("gwas", "qtl", "l2g"))
+    return measure(L2G, "coloc", gwas, qtl, "--build", "GRCh38", "--trait-sd", 1, "--qtl-sd", 1, "-o", out, "--force")
 
 
 def time_arithmetic(gwas: Path, qtl: Path) -> float:
@@ -81,8 +111,8 @@ def time_arithmetic(gwas: Path, qtl: Path) -> float:
     from l2g.loci.finemapping.abf import PRIOR_QUANTITATIVE, log_abf
 
     sides = []
-    for path in (gwas, qtl):
-        frame = pl.read_csv(path, separator="\t")
+    for file in (gwas, qtl):
+        frame = pl.read_csv(file, separator="\t")
         variant = pl.col("block") * VARIANTS + pl.int_range(pl.len()) % VARIANTS
         columns = frame.select(pl.int_range(pl.len()).alias("signal") // VARIANTS, variant, "beta", "se")
         sides.append([column.to_numpy() for column in columns])
@@ -105,24 +135,21 @@ def main() -> None:
     parser.add_argument("--r-pairs", type=int, default=PAIRS)
     parser.add_argument("--make-only", action="store_true")
     options = parser.parse_args()
-    options.folder.mkdir(parents=True, exist_ok=True)
-    timings = {}
-    for design in options.design:
-        gwas, qtl, ours = (options.folder / f"coloc_{design}_{name}.tsv" for name in ("gwas", "qtl", "l2g"))
-        if options.make_only:
-            make(gwas, qtl, *DESIGNS[design])
-            continue
-        if not qtl.exists():
-            subprocess.run([sys.executable, __file__, options.folder, "--design", design, "--make-only"], check=True)
-        scales = ("--trait-sd", 1, "--qtl-sd", 1)
-        timings[design] = measure(L2G, "coloc", gwas, qtl, "--build", "GRCh38", *scales, "-o", ours, "--force")
+    folder = options.folder
+    folder.mkdir(parents=True, exist_ok=True)
+    missing = [design for design in options.design if not path(folder, design, "made").exists()]
+    if options.make_only:
+        for design in missing:
+            make(folder, design)
+        return
+    subprocess.run([sys.executable, __file__, folder, "--design", *options.design, "--make-only"], check=True)
+    timings = {design: time_command(folder, design) for design in options.design}
+    indexed = time_command(folder, "indexed") if "genome" in options.design else None
 
     import polars as pl
 
     for design, timing in timings.items():
-        gwas, qtl, ours, theirs = (
-            options.folder / f"coloc_{design}_{name}.tsv" for name in ("gwas", "qtl", "l2g", "r")
-        )
+        gwas, qtl, ours, theirs = (path(folder, design, name) for name in ("gwas", "qtl", "l2g", "r"))
         command = ["Rscript", "-e", R_LOOP.replace("\t", "\\t"), gwas, qtl, theirs, str(options.r_pairs)]
         seconds = float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout) * PAIRS
         result = pl.read_csv(ours, separator="\t")
@@ -133,6 +160,13 @@ def main() -> None:
             f"l2g on the same step {step:.3f} s ({seconds / step:.0f} times faster); "
             f"l2g coloc, whole process {timing} ({seconds / timing.seconds:.1f} times); "
             f"largest difference in H4 over {both.height:,} pairs {(both['h4'] - both['r_h4']).abs().max():.1e}"
+        )
+    if indexed:
+        few, everything = (pl.read_csv(path(folder, design, "l2g"), separator="\t") for design in ("indexed", "genome"))
+        both = few.join(everything, on=["locus", "gene_id"])
+        print(
+            f"indexed: {few.height:,} pairs at {len(INDEXED_LOCI)} loci; whole process {indexed}; largest difference "
+            f"in H4 from the whole file's over {both.height:,} pairs {(both['h4'] - both['h4_right']).abs().max():.1e}"
         )
 
 

@@ -38,7 +38,7 @@ def test_nothing_significant_is_an_empty_table_and_no_error(command, tmp_path):
     done = command("finemap", saved(tmp_path, statistics(peak(3))), "--build", "38", "-o", tmp_path / "sets.tsv")
     assert done.returncode == 0 and "no variant reaches" in done.stderr
     assert (tmp_path / "sets.tsv").read_text().splitlines() == [
-        "study\tlocus\tchrom\tpos\tref\talt\tpip\trsid\tbeta\tse\tp\tneglogp\tlbf\tmethod\tflags\tbuild"
+        "study\tlocus\tchrom\tpos\tref\talt\tpip\trsid\tbeta\tse\tp\tneglogp\tlbf\tmethod\tflags\tbuild\ttrait"
     ]
 
 

@@ -10,5 +10,5 @@ def finemap(options: FinemapOptions) -> None:
 
 
 def coloc(options: ColocOptions) -> None:
-    """Test whether GWAS and QTL signals share a variant."""
+    """Test whether a GWAS shares its signals with QTLs, or with a second GWAS."""
     l2g.coloc(**vars(options))

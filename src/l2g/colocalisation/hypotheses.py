@@ -12,10 +12,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from l2g.colocalisation.direction import majority
 from l2g.errors import InputError
 from l2g.genome.intervals import Ints
 from l2g.loci.finemapping.abf import Floats
 
+HYPOTHESES = ("h0", "h1", "h2", "h3", "h4")
 MIN_OVERLAP = 0.5
 """The part of each signal's posterior that the shared variants must hold, as in coloc.susie."""
 _TINY = 1e-150
@@ -49,67 +51,80 @@ class Side:
     variant: Ints
     """A number shared with the other side; -1 for a variant that only this side has."""
     pip: Floats
-    sign: Floats
-    """Of the effect of an allele that both sides agree on; 0 if unknown."""
+    sign: np.ndarray
+    """Of the effect of an allele that both sides agree on; 0 if it is unknown, or the variant is no proxy."""
     total: Floats
     """For each signal, the log of its summed Bayes factors."""
 
     @classmethod
-    def of(cls, signal: Ints, variant: Ints, lbf: Floats, sign: Floats) -> "Side":
-        top = np.full(signal.max(initial=-1) + 1, -np.inf)
-        np.maximum.at(top, signal, lbf)
-        weights = np.exp(lbf - top[signal])
-        sums = np.maximum(np.bincount(signal, weights, len(top)), 1)
-        return cls(signal, variant, np.maximum(weights / sums[signal], _TINY), sign, top + np.log(sums))
+    def of(cls, signal: Ints, variant: Ints, lbf: Floats, sign: np.ndarray) -> "Side":
+        tops = greatest(signal, lbf)
+        top = tops[signal]
+        weights = np.exp(lbf - top)
+        sums = np.maximum(np.bincount(signal, weights), 1)
+        # A log Bayes factor falls off as r squared does, so these have about 0.5 or more with the lead.
+        proxy = 2 * lbf > top
+        return cls(signal, variant, np.maximum(weights / sums[signal], _TINY), sign * proxy, tops + np.log(sums))
 
     def matrices(self, variants: int) -> list[sparse.csr_array]:
-        """Signals by variants, three times: 1 where tested, the posterior, and the posterior with its sign."""
-        shared = np.flatnonzero(self.variant >= 0)
+        """Signals by variants: 1 where tested; the posterior; and where there is a sign, the signed posterior."""
         shape = len(self.total), variants
-        order = sparse.csr_array((shared + 1, (self.signal[shared], self.variant[shared])), shape=shape)
-        at = order.data - 1
-        values = np.ones(len(at)), self.pip[at], self.pip[at] * self.sign[at]
-        return [sparse.csr_array((data, order.indices, order.indptr), shape=shape) for data in values]
+        shared = slice(None) if self.variant.min(initial=0) >= 0 else self.variant >= 0
+        pip = sparse.csr_array((self.pip[shared], (self.signal[shared], self.variant[shared])), shape=shape)
+        tested = sparse.csr_array((np.ones(pip.nnz), pip.indices, pip.indptr), shape=shape)
+        voting = np.flatnonzero((self.sign != 0) & (self.variant >= 0))
+        votes = self.pip[voting] * self.sign[voting]
+        return [tested, pip, sparse.csr_array((votes, (self.signal[voting], self.variant[voting])), shape=shape)]
+
+
+def greatest(signal: Ints, values: Floats) -> Floats:
+    """The largest value of each signal."""
+    tops = np.full(signal.max(initial=-1) + 1, -np.inf)
+    np.maximum.at(tops, signal, values)
+    return tops
 
 
 def compare(first: Side, second: Side, priors: Priors) -> pl.DataFrame:
     """A row for each pair of signals that share a variant.
 
     `first` and `second` number the signals. `llr` is log2(H4/H3). `overlap` is the smaller part of a signal's
-    posterior that the shared variants hold. `agreement` runs from -1, if the likely shared variants move the
-    two traits in opposite directions, to 1.
+    posterior that the shared variants hold.
     """
     variants = int(max(first.variant.max(initial=0), second.variant.max(initial=0))) + 1
     # The first side, the GWAS, is the smaller, and so the one to transpose.
     tested1, pip1, signed1 = (matrix.T.tocsr() for matrix in first.matrices(variants))
     tested2, pip2, signed2 = second.matrices(variants)
     counts = (tested2 @ tested1).tocoo()
-    j, i = counts.coords
+    seconds, firsts = counts.coords
 
     def sums(ours: sparse.csr_array, theirs: sparse.csr_array) -> Floats:
         product = theirs @ ours
         product.sort_indices()
-        return product[j, i] if len(i) else np.zeros(0)
+        return product[seconds, firsts] if counts.nnz else np.zeros(0)
 
     mass1, mass2, both = sums(pip1, tested2), sums(tested1, pip2), sums(pip1, pip2)
-    l1, l2 = np.log(mass1) + first.total[i], np.log(mass2) + second.total[j]
+    # The logs of each side's summed Bayes factors over the shared variants: the paper's L1 and L2.
+    sum1, sum2 = np.log(mass1) + first.total[firsts], np.log(mass2) + second.total[seconds]
     same = np.minimum(both / mass1 / mass2, 1)
     with np.errstate(divide="ignore"):
-        h3 = math.log(priors.p1) + math.log(priors.p2) + l1 + l2 + np.log1p(-same)
-    h4 = math.log(priors.p12) + l1 + l2 + np.log(same)
-    logs = np.stack([np.zeros(len(i)), math.log(priors.p1) + l1, math.log(priors.p2) + l2, h3, h4])
+        h3 = math.log(priors.p1) + math.log(priors.p2) + sum1 + sum2 + np.log1p(-same)
+    h4 = math.log(priors.p12) + sum1 + sum2 + np.log(same)
+    logs = np.stack([np.zeros(counts.nnz), math.log(priors.p1) + sum1, math.log(priors.p2) + sum2, h3, h4])
     weights = np.exp(logs - logs.max(axis=0))
     overlap = np.minimum(mass1, mass2)
     # So far down a signal's tail, its shape has been lost to _TINY.
     posteriors = np.where(overlap > _TINY * 1e20, weights / weights.sum(axis=0), np.nan)
-    return pl.DataFrame(
+    pairs = pl.DataFrame(
         {
-            "first": i.astype(np.int64),
-            "second": j.astype(np.int64),
+            "first": firsts.astype(np.int64),
+            "second": seconds.astype(np.int64),
             "n_variants": counts.data.astype(np.int64),
-            **{f"h{number}": values for number, values in enumerate(posteriors)},
+            **dict(zip(HYPOTHESES, posteriors, strict=True)),
             "llr": (h4 - h3) / math.log(2),
             "overlap": overlap,
-            "agreement": sums(signed1, signed2) / both,
-        }
-    ).fill_nan(None)
+            "net": sums(signed1, signed2),
+            "voting": sums(abs(signed1), abs(signed2)),
+        },
+        nan_to_null=True,
+    )
+    return pairs.with_columns(majority(pl.col("net"), pl.col("voting"))).drop("net", "voting")

@@ -1,20 +1,18 @@
-"""The table that `l2g coloc` writes, from either kind of QTL file."""
-
-from collections.abc import Sequence
+"""The table that `l2g coloc` writes, and its rows for QTL credible sets and for a second GWAS."""
 
 import polars as pl
 
-from l2g.colocalisation.hypotheses import MIN_OVERLAP, Priors
-from l2g.colocalisation.regional import HYPOTHESES, PAIRS
-from l2g.colocalisation.shared_variants import h4_of, log2_h4_h3
-from l2g.genome.alleles import match_variants
+from l2g.colocalisation.direction import sure_sign
+from l2g.colocalisation.hypotheses import HYPOTHESES, MIN_OVERLAP, Priors, Side
+from l2g.colocalisation.qtl_rows import numbered
+from l2g.colocalisation.qtl_signals import RegionalSignals
+from l2g.colocalisation.regional import PAIRS, GwasSignals, with_regions
+from l2g.colocalisation.set_pairs import between_sets
 from l2g.genome.genes import Genes
-from l2g.genome.liftover import Chain
 from l2g.io.intake import Table
-from l2g.readers.annotation.chains import chain_from
-from l2g.readers.evidence.qtl_sets import read_qtl
-from l2g.readers.loci.members import factor_weights
-from l2g.tables import Schema, add_flag, conform
+from l2g.loci.loading import Input
+from l2g.readers.evidence.qtl_sets import read_qtl_file
+from l2g.tables import SPAN, Schema, add_flag, conform
 from l2g.tables.set_tables import Sets
 
 COLOC: Schema = {
@@ -23,56 +21,47 @@ COLOC: Schema = {
     **dict.fromkeys(("gene_id", "gene", "qtl_study", "tissue", "qtl", "method"), pl.String),
     "n_variants": pl.Int64,
     **dict.fromkeys((*HYPOTHESES, "clpp", "qtl_neglogp"), pl.Float64),
-    **dict.fromkeys(("direction", "flags"), pl.String),
+    **dict.fromkeys(("direction", "flags", "qtl_flags"), pl.String),
 }
-_AGREEMENT = 0.8
-"""Nine tenths of the shared posterior must point one way for a direction to be given."""
+_DIRECTIONS = {1: "same", -1: "opposite"}
 
 
-def between_sets(
-    table: Table, *, table_build: str, sets: Sets, genes: Genes, chains: Sequence[Chain], priors: Priors
-) -> pl.DataFrame:
-    """PAIRS, for a file of QTL credible sets or leads. `genes` are in the build of `sets`."""
-    theirs, signals, _ = read_qtl(table, None, genes, table_build, detail=True)
-    ours = sets.members.select("set", "site", "ref", "alt", "pip", "beta", factor_weights("set"))
-    ours = ours.with_columns(our_total=pl.col("pip").sum().over("set"))
-    if table_build != genes.build:
-        ours = chain_from(genes.build, chains, table.name).lift(ours)
-        table.ledger.count(table.name, "credible-set variant not lifted to it", ours["site"].null_count())
-    theirs = theirs.rename({"pip": "q", "weight": "q_weight", "beta": "q_beta"})
-    product = pl.col("pip") * pl.col("q")
-    # Without both effect alleles, a match by position says nothing of direction.
-    theirs = theirs.with_columns(q_beta=pl.when(pl.col("alt").is_not_null()).then("q_beta"))
-    sign = (pl.col("beta") * pl.col("q_beta")).sign() * (1 - 2 * pl.col("swapped")) * pl.col("alt").is_not_null()
-    same = pl.col("weight") * pl.col("q_weight")
-    pairs = (
-        match_variants(ours.with_row_index("variant_row"), theirs)
-        .group_by("set", "signal")
-        .agg(
-            n_variants=pl.len(),
-            clpp=product.sum(),
-            agreement=(product * sign).sum() / product.sum(),
-            shared=pl.when(same.count() > 0).then(same.sum()),
-            our_total=pl.col("our_total").first(),
-        )
-        .join(signals.rename({"study": "qtl_study"}), on="signal")
-        .with_columns(llr=log2_h4_h3(pl.col("shared"), pl.col("our_total") * pl.col("total"), priors.odds))
-        .fill_nan(None)
+def with_qtl_sets(table: Table, gwas: GwasSignals, build: str, genes: Genes, priors: Priors) -> pl.DataFrame:
+    """PAIRS, for a file of QTL credible sets or leads. Both are in `build`."""
+    found = read_qtl_file(table, None, genes, build)
+    pairs = between_sets(gwas.members, found.members.rename({"signal": "second"}), priors)
+    pairs = pairs.join(found.signals, left_on="second", right_on="signal")
+    gene_ids = genes.table["gene_id"].gather(pairs["gene_row"])
+    return conform(
+        pairs.with_columns(qtl_study=pl.col("study").fill_null(table.stem), gene_id=gene_ids, real=True), PAIRS
     )
-    pairs = pairs.with_columns(
-        pl.col("qtl_study").fill_null(table.stem), gene_id=genes.table["gene_id"].gather(pairs["gene_row"]), real=True
-    )
-    return conform(pairs, PAIRS)
+
+
+def with_second_gwas(gwas: GwasSignals, second: Input, priors: Priors) -> pl.DataFrame:
+    """PAIRS, in which the second study's signals stand where a QTL's would. Both are in one build."""
+    theirs = GwasSignals.of(second.sets, second.factors)
+    strongest = second.sets.members.group_by("set").agg(pl.col("neglogp").max())
+    signals = second.sets.loci.join(strongest, on="set", how="left").select(
+        "neglogp", second=pl.col("set").cast(pl.Int64), qtl_study="study", qtl="locus", qtl_flags="flags", real=True,
+        method=pl.when(pl.col("method") == "SuSiE").then("method").otherwise(pl.lit("ABF")),
+    )  # fmt: skip
+    sets_alone = theirs.members.join(theirs.regions, on="first", how="anti").rename({"first": "second"})
+    parts = [conform(between_sets(gwas.members, sets_alone, priors).join(signals, on="second"), PAIRS)]
+    for (chromosome,), regions in theirs.regions.group_by(pl.col("site") // SPAN):
+        numbers, variants = numbered(regions.select("site", "ref", "alt"))
+        signs = regions.select(sure_sign(pl.col("beta"))).to_series().to_numpy()
+        side = Side.of(regions["first"].to_numpy(), numbers.astype(int), regions["lbf"].to_numpy(), signs)
+        parts.append(with_regions(gwas.on(chromosome), RegionalSignals(signals, variants, side), priors))
+    return pl.concat(parts)
 
 
 def coloc_table(pairs: pl.DataFrame, sets: Sets, genes: Genes) -> pl.DataFrame:
     """COLOC from PAIRS, with each locus's best supported pairs first."""
     whole, real = pl.col("overlap").is_not_null(), pl.col("real")
     pairs = pairs.filter(real | (whole & (pl.col("method") == "ABF")))
-    h4 = h4_of(pl.col("llr"))
     known = genes.table.select("gene_id", "gene")[genes.find(pairs["gene_id"])]
     pairs = pairs.with_columns(
-        *sets.loci.select("study", "locus", "chrom", "lead_pos", "flags")[pairs["set"]],
+        *sets.loci.select("study", "locus", "chrom", "lead_pos", "flags")[pairs["first"]],
         gene_id=known["gene_id"].fill_null(pairs["gene_id"]),
         gene=known["gene"],
         method=pl.when(whole)
@@ -80,16 +69,11 @@ def coloc_table(pairs: pl.DataFrame, sets: Sets, genes: Genes) -> pl.DataFrame:
         .when(pl.col("llr").is_not_null())
         .then(pl.lit("coloc-sets"))
         .otherwise(pl.lit("clpp")),
-        h3=pl.when(whole).then("h3").otherwise(1 - h4),
-        h4=pl.when(whole).then("h4").otherwise(h4),
         clpp=pl.when(real).then("clpp"),
         qtl_neglogp="neglogp",
-        direction=pl.when(pl.col("agreement") >= _AGREEMENT)
-        .then(pl.lit("same"))
-        .when(pl.col("agreement") <= -_AGREEMENT)
-        .then(pl.lit("opposite")),
+        direction=pl.when(real).then("direction").replace_strict(_DIRECTIONS, default=None, return_dtype=pl.String),
     )
     pairs = pairs.with_columns(add_flag(~real, "weak_qtl"))
     pairs = pairs.with_columns(add_flag(pl.col("overlap") < MIN_OVERLAP, "low_overlap"))
-    order = ("set", -pl.col("h4"), -pl.col("clpp"), "gene_id", "qtl_study", "tissue", "qtl")
+    order = ("first", -pl.col("h4"), -pl.col("clpp"), "gene_id", "qtl_study", "tissue", "qtl")
     return conform(pairs.sort(order, nulls_last=True), COLOC)

@@ -1,141 +1,127 @@
-"""The QTL signals near some sites, as log Bayes factors, from one pass over a regional file."""
+"""The signals in a chromosome's rows of a regional QTL file, as log Bayes factors."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from l2g.errors import InputError
-from l2g.genome.builds import check_build, fit_variants
+from l2g.colocalisation.direction import sure_sign
+from l2g.colocalisation.hypotheses import Side, greatest
+from l2g.colocalisation.qtl_rows import REACH, QtlRows
 from l2g.genome.intervals import Ints
 from l2g.io import fields
 from l2g.io.intake import Table
-from l2g.io.ledger import progress
-from l2g.io.spill import Spill, within
 from l2g.loci.finemapping import abf, effects
+from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.susie import MIN_LOG_FACTOR
-from l2g.readers.evidence import qtl_statistics
+from l2g.readers.pvalues import neglogp_from_z
 from l2g.readers.statistics import sumstats
-from l2g.tables import SPAN
 
-REACH = 2_500_000
-"""A trait is tested 1 Mb either side of its gene, so this holds the whole of any region that holds the site."""
 MIN_NEGLOGP = 5.0
 """For the lead of a real cis signal: about 1% after allowing for a thousand independent variants."""
 
 
 @dataclass(frozen=True)
-class QtlSignals:
+class RegionalSignals:
+    """The signals on one chromosome that a GWAS's are compared with."""
+
     signals: pl.DataFrame
-    """A row a signal, numbered by `second`: qtl_study, tissue, qtl, gene_id, method, neglogp, `real`."""
+    """A row a signal, numbered by `second`: qtl_study, tissue, qtl, gene_id, method, neglogp and `real`."""
     variants: pl.DataFrame
-    """site, ref and alt, numbered by `variant`."""
-    factors: pl.DataFrame
-    """second, variant, lbf, sign."""
+    """site, ref and alt, in the order of their numbers."""
+    side: Side
 
 
-def qtl_signals(table: Table, sites: Ints, build: str, trait_sd: float | None = None) -> Iterator[QtlSignals]:
-    """A chromosome at a time, what the table holds within REACH of the sites, which are in its `build`."""
-    sites = np.unique(sites)
-    with Spill(by=pl.col("site") // SPAN) as spill:
-        sample: list[Ints] = []
-        rows = 0
-        for block in qtl_statistics.read_regional(table):
-            rows += block.height
-            block = table.ledger.drop(table.name, block, pl.col("site").is_null(), "no position")
-            if block.height and len(sample) < 10:
-                sample.append(block["site"].to_numpy())
-            near = block.filter(within(block["site"].to_numpy(), sites - REACH, sites + REACH))
-            spill.add(qtl_statistics.with_numbers(table, near))
-        if not rows:
-            raise InputError(f"{table.name}: there is a header but no rows. Check that the file is complete.")
-        fields.need_positions(table, sum(map(len, sample)))
-        check_build(table.name, fit_variants(np.concatenate(sample)), build)
-        numbers = np.unique(sites // SPAN).tolist()
-        for number in progress(numbers, f"{table.name}, chromosomes done", len(numbers)):
-            kept = spill.near(number, sites - REACH, sites + REACH)
-            if kept is not None and (found := _signals(table, kept, trait_sd)):
-                yield found
-
-
-def _signals(table: Table, rows: pl.DataFrame, trait_sd: float | None) -> QtlSignals | None:
-    by = [name for name in (*qtl_statistics.TRAIT, "region") if name in rows.columns]
-    unnamed = pl.all_horizontal(pl.col(name).is_null() for name in ("trait", "gene") if name in by)
-    rows = table.ledger.drop(table.name, rows, unnamed, "no gene")
+def qtl_signals(table: Table, found: QtlRows, sites: Ints, trait_sd: float | None) -> RegionalSignals | None:
+    """`sites` are those near which the rows were kept, sorted."""
+    rows, variants = found.rows, found.variants
+    if (unnamed := found.traits["gene_id"].is_null()).any():
+        rows = table.ledger.drop(table.name, rows, unnamed.gather(rows["trait"]), "no gene")
+    if columns := sorted(fields.factor_columns(table), key=lambda name: int(name.removeprefix("lbf_variable"))):
+        usable = pl.any_horizontal(pl.col(columns).is_finite()).fill_null(False)
+        rows = table.ledger.drop(table.name, rows, ~usable, "no Bayes factor")
+    else:
+        rows, _ = effects.without_faults(table, effects.drop_empty_columns(rows))
+        # In a small sample p comes from a t distribution, and so rightly differs from the normal's at beta/se.
+        z, variance = effects.z_and_variance(rows)
+        rows = rows.with_columns(z=z, variance=variance)
     if not rows.height:
         return None
-    traits = rows.select(by).unique().sort(pl.col(by).cast(pl.String)).with_row_index("t")
-    rows = rows.join(traits, on=by, nulls_equal=True, maintain_order="left").drop(by)
-    # Each variant recurs for every gene, so its alleles are parsed once.
-    spelling = ["site", *(name for name in sumstats.NAMES if name in rows.columns)]
-    spelled = rows.select(spelling).unique()
-    clean = sumstats.with_alleles(spelled).select("site", "ref", "alt")
-    variants = clean.unique().sort("site", "ref", "alt").with_row_index("variant")
-    numbers = clean.join(variants, on=["site", "ref", "alt"], nulls_equal=True, maintain_order="left")
-    spelled = spelled.with_columns(_variant=numbers["variant"], _ref=numbers["ref"], _alt=numbers["alt"])
-    rows = rows.join(spelled, on=spelling, nulls_equal=True, maintain_order="left").drop(spelling[1:])
-    rows = rows.rename({"_variant": "variant", "_ref": "ref", "_alt": "alt"}).with_columns(rsid=pl.lit(None, pl.String))
-    susie = fields.factor_columns(table)
-    factors = _from_susie(table, rows, susie) if susie else _from_statistics(table, rows, trait_sd)
-    if not factors.height:
-        return None
-    keys = factors["key"].to_numpy()
-    factors = factors.with_columns(second=(np.cumsum(np.bincount(keys) > 0) - 1)[keys])
-    top = pl.col("lbf").max()
-    signals = factors.group_by("second").agg(
-        pl.col("t", "key").first(),
-        pl.col("neglogp").max(),
-        mean=top + (pl.col("lbf") - top).exp().mean().log(),
+    rows = _without_repeats(table, rows, variants, columns[0] if columns else "z")
+    # A protein is tested across the genome, and its signal at one locus says nothing of another.
+    stretch_starts = sites[np.diff(sites, prepend=-2 * REACH - 1) > 2 * REACH] - REACH
+    stretches = np.searchsorted(stretch_starts, variants["site"].to_numpy(), "right")
+    stretches -= stretches[0]
+    width = stretches[-1] + 1
+    variant = rows["variant"].to_numpy().astype(np.intp)
+    region, keys = _dense(rows["trait"].to_numpy() * width + stretches[variant])
+    names = found.traits[keys // width].with_columns(
+        qtl_study=pl.col("study").fill_null(table.stem), qtl=pl.coalesce("trait", "gene")
     )
-    names = traits.with_columns(pl.lit(None, pl.String).alias(name) for name in qtl_statistics.TRAIT if name not in by)
-    names = names.cast(dict.fromkeys(qtl_statistics.TRAIT, pl.String))
-    name = pl.coalesce("trait", "gene")
-    signals = signals.join(names.with_columns(qtl_statistics.gene_names(names)), on="t").sort("second")
-    signals = signals.select(
-        "second",
-        "tissue",
-        "gene_id",
-        "neglogp",
-        qtl_study=pl.col("study").fill_null(table.stem),
-        qtl=pl.format("{}_L{}", name, pl.col("key") % len(susie) + 1) if susie else name,
-        method=pl.lit("SuSiE" if susie else "ABF"),
-        real=pl.col("mean") >= MIN_LOG_FACTOR if susie else pl.col("neglogp") >= MIN_NEGLOGP,
+    if columns:
+        signals, side = _from_susie(rows.select(columns), region, variant, names)
+    else:
+        directed = bool(sumstats.effect_allele(table) and {"beta", "z"} & table.columns.keys())
+        signs = variants.select(sure_sign(pl.lit(float(directed)))).to_series().to_numpy()
+        trait_sd = trait_sd or (1 if table.layout.standardised else None)
+        signals, side = _from_statistics(rows, region, variant, signs, names, trait_sd)
+    return RegionalSignals(signals.with_columns(second=pl.int_range(pl.len())), variants, side)
+
+
+def _dense(keys: Ints) -> tuple[Ints, Ints]:
+    """Small numbers as their ranks, and the distinct ones."""
+    used = np.bincount(keys) > 0
+    return (np.cumsum(used) - 1)[keys], np.flatnonzero(used)
+
+
+def _without_repeats(table: Table, rows: pl.DataFrame, variants: pl.DataFrame, strength: str) -> pl.DataFrame:
+    """Only rows that share a trait and a site are given their alleles back, for a closer look."""
+    site_numbers = variants["site"].rle_id().to_numpy()
+    keys = rows["trait"].to_numpy().astype(np.int64) * len(site_numbers) + site_numbers.take(rows["variant"].to_numpy())
+    ordered = keys if (keys[1:] >= keys[:-1]).all() else np.sort(keys)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    if not len(twice):
+        return rows
+    shared = pl.Series(keys).is_in(pl.Series(twice).implode())
+    suspects = rows.with_row_index("row").filter(shared)
+    suspects = suspects.with_columns(*variants[suspects["variant"]], rsid=pl.lit(None, pl.String))
+    kept = sumstats.without_repeats(table, suspects, strength, by=["trait"])["row"]
+    return rows.filter((~shared).scatter(kept.sort(), True))
+
+
+def _from_susie(factors: pl.DataFrame, region: Ints, variant: Ints, names: pl.DataFrame) -> tuple[pl.DataFrame, Side]:
+    """A signal for each region and column."""
+    lbf = factors.to_numpy()
+    row, column = np.nonzero(np.abs(lbf) < effects.MAX_Z**2)
+    signal, keys = _dense(region[row] * factors.width + column)
+    side = Side.of(signal, variant[row], lbf[row, column], np.zeros(len(row), np.int8))
+    signals = names[keys // factors.width].with_columns(
+        qtl=pl.format("{}_L{}", "qtl", pl.Series(keys % factors.width + 1)),
+        method=pl.lit("SuSiE"),
+        neglogp=pl.lit(None, pl.Float64),
+        real=side.total - np.log(np.bincount(signal)) >= MIN_LOG_FACTOR,
     )
-    return QtlSignals(signals, variants, factors.select("second", "variant", "lbf", "sign"))
+    return signals, side
 
 
-def _from_susie(table: Table, rows: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
-    usable = pl.any_horizontal(pl.col(columns).is_finite())
-    rows = table.ledger.drop(table.name, rows, ~usable.fill_null(False), "no Bayes factor")
-    rows = sumstats.without_repeats(table, rows, columns[0], by=["t"])
-    parts = (
-        rows.select("t", "variant", lbf=name, key=pl.col("t").cast(pl.Int64) * len(columns) + number)
-        for number, name in enumerate(sorted(columns, key=lambda name: int(name.removeprefix("lbf_variable"))))
-    )
-    factors = pl.concat(parts).filter(pl.col("lbf").abs() < effects.MAX_Z**2)
-    return factors.with_columns(sign=0.0, neglogp=pl.lit(None, pl.Float64))
-
-
-def _from_statistics(table: Table, rows: pl.DataFrame, trait_sd: float | None) -> pl.DataFrame:
-    rows, _ = effects.without_faults(table, effects.drop_empty_columns(rows))
-    # In a small sample p comes from a t distribution, and so rightly differs from the normal's at beta/se.
-    rows = sumstats.without_repeats(table, effects.with_effects(rows, prefer_p=False, check_p=False), "z", by=["t"])
-    prior = pl.lit(abf.PRIOR_QUANTITATIVE * (trait_sd or 1))
-    if not trait_sd and not table.layout.standardised:
+def _from_statistics(
+    rows: pl.DataFrame, signal: Ints, variant: Ints, signs: np.ndarray, names: pl.DataFrame, trait_sd: float | None
+) -> tuple[pl.DataFrame, Side]:
+    """A signal for each region. `signs` is 1 for each variant whose effect allele can be aligned, and else 0."""
+    z, variance = rows["z"].to_numpy(), rows["variance"].to_numpy()
+    size = np.abs(z)
+    lead_size = greatest(signal, size)
+    leads = np.flatnonzero(size == lead_size[signal])
+    prior: float | Floats = abf.PRIOR_QUANTITATIVE * (trait_sd or 1)
+    if not trait_sd:
         # The units are unknown, and a prior far narrower than the lead's effect would blur the signal.
-        effect = (pl.col("z").abs() * pl.col("variance").sqrt()).get(pl.col("z").abs().arg_max()).over("t")
-        prior = pl.max_horizontal(prior, effect / 5)
-    z, variance, prior_sd = (
-        column.to_numpy() for column in rows.with_columns(prior=prior).select("z", "variance", "prior")
-    )
-    directed = bool(sumstats.effect_allele(table) and {"beta", "z"} & table.columns.keys())
-    signed = pl.col("alt").is_not_null() & directed
-    return rows.select(
-        "t",
-        "variant",
-        "neglogp",
-        key=pl.col("t"),
-        lbf=pl.Series(abf.log_abf(z, variance, prior_sd)),
-        sign=pl.col("z").sign() * signed,
-    )
+        lead_effect = greatest(signal[leads], size[leads] * np.sqrt(variance[leads]))
+        prior = np.maximum(prior, lead_effect / 5)[signal]
+    neglogp = neglogp_from_z(lead_size)
+    if "neglogp" in rows.columns:
+        stated = rows["neglogp"].to_numpy()
+        stated = np.where(np.isfinite(stated), stated, -np.inf)  # p is missing, or was rounded to 0
+        lead_has_p = np.isfinite(greatest(signal[leads], stated[leads]))
+        neglogp = np.maximum(greatest(signal, stated), np.where(lead_has_p, 0, neglogp))
+    side = Side.of(signal, variant, abf.log_abf(z, variance, prior), np.sign(z).astype(np.int8) * signs[variant])
+    return names.with_columns(method=pl.lit("ABF"), neglogp=neglogp, real=neglogp >= MIN_NEGLOGP), side

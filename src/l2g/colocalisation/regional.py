@@ -1,28 +1,31 @@
-"""GWAS signals against a regional QTL file."""
+"""GWAS signals against signals whose whole regions are known."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from l2g.colocalisation.hypotheses import MIN_OVERLAP, Priors, Side, compare
-from l2g.colocalisation.qtl_signals import QtlSignals, qtl_signals
-from l2g.colocalisation.shared_variants import log2_h4_h3
+from l2g.colocalisation.direction import aligned_sign
+from l2g.colocalisation.hypotheses import HYPOTHESES, MIN_OVERLAP, Priors, Side, compare
+from l2g.colocalisation.qtl_rows import NearbyRows, numbered
+from l2g.colocalisation.qtl_signals import RegionalSignals, qtl_signals
+from l2g.colocalisation.set_pairs import sum_pairs, weighted_members
 from l2g.errors import InputError
 from l2g.genome.alleles import match_variants
 from l2g.genome.genes import Genes
 from l2g.genome.liftover import Chain
 from l2g.io.intake import Table
+from l2g.io.ledger import Ledger, progress
+from l2g.io.tasks import cores, run_tasks
 from l2g.readers.annotation.chains import chain_from
 from l2g.readers.evidence.qtl_sets import CIS
-from l2g.readers.loci.members import factor_weights
 from l2g.tables import SPAN, Schema, conform
 from l2g.tables.evidence_tables import QTL_PAIRS
 from l2g.tables.set_tables import Sets
 
-HYPOTHESES = ("h0", "h1", "h2", "h3", "h4")
 PAIRS: Schema = {
-    "set": pl.UInt32,
+    "first": pl.UInt32,  # the GWAS's set
     "qtl_study": pl.String,
     "tissue": pl.String,
     "qtl": pl.String,  # the signal's name
@@ -31,59 +34,81 @@ PAIRS: Schema = {
     "real": pl.Boolean,  # whether the QTL has a signal at all
     "neglogp": pl.Float64,
     "n_variants": pl.Int64,
-    **dict.fromkeys((*HYPOTHESES, "llr", "overlap", "agreement", "clpp"), pl.Float64),
+    **dict.fromkeys((*HYPOTHESES, "llr", "overlap", "clpp"), pl.Float64),
+    "direction": pl.Int8,
     "site": pl.Int64,  # the member of the set that adds most to CLPP, in the input's build
+    "qtl_flags": pl.String,
 }
+_VARIANT = ["site", "ref", "alt"]
+_MAX_THREADS = 4
+"""Each holds a chromosome's rows."""
 
 
-def colocalise(
-    table: Table,
-    *,
-    table_build: str | None,
-    sets: Sets,
-    factors: pl.DataFrame | None,
-    build: str,
-    chains: Sequence[Chain],
-    priors: Priors | None = None,
-    trait_sd: float | None = None,
+@dataclass(frozen=True)
+class GwasSignals:
+    members: pl.DataFrame
+    """As `weighted_members` gives them."""
+    regions: pl.DataFrame
+    """first, site, ref, alt, lbf and beta, for the sets whose whole regions are known."""
+
+    @classmethod
+    def of(cls, sets: Sets, factors: pl.DataFrame | None) -> "GwasSignals":
+        members = weighted_members(sets)
+        if factors is None:
+            return cls(members, members.clear().select("first", *_VARIANT, "beta", lbf="pip"))
+        numbers = sets.loci.select("study", "locus", first=pl.col("set").cast(pl.Int64))
+        regions = factors.join(numbers, on=["study", "locus"], maintain_order="left")
+        return cls(members, regions.select("first", *_VARIANT, "beta", "lbf"))
+
+    def lifted(self, build: str, chains: Sequence[Chain], name: str, ledger: Ledger) -> "GwasSignals":
+        """Out of `build`, into that of the file with this `name`."""
+        chain = chain_from(build, chains, name)
+        members = chain.lift(self.members)
+        ledger.count(name, "credible-set variant not lifted to it", members["site"].null_count())
+        return GwasSignals(members, chain.lift(self.regions))
+
+    def on(self, chromosome: int) -> "GwasSignals":
+        """The sets with a member on the chromosome, whole."""
+        here = pl.col("site").is_between(chromosome * SPAN, (chromosome + 1) * SPAN)
+        own = pl.col("first").is_in(self.members.filter(here)["first"].unique().implode())
+        return GwasSignals(self.members.filter(own), self.regions.filter(own))
+
+
+def with_qtl_regions(
+    table: Table, gwas: GwasSignals, build: str, priors: Priors, trait_sd: float | None = None
 ) -> pl.DataFrame:
-    """PAIRS: each set against each QTL signal with which it shares a variant.
-
-    The hypotheses are null for a set with no regional `factors`. CLPP uses the credible set alone.
-    """
+    """PAIRS: each set against each QTL signal with which it shares a variant. Both are in `build`."""
     table.ledger.note(f"Read {table.name} as {table.layout.name}.")
-    priors, table_build = priors or Priors(), table_build or build
-    members = sets.members.select("set", "site", "ref", "alt", "pip", "lbf", "beta", home="site")
-    regions = members.clear()
-    if factors is not None:
-        regions = factors.join(sets.loci.select("study", "locus", "set"), on=["study", "locus"], maintain_order="left")
-    if table_build != build:
-        chain = chain_from(build, chains, table.name)
-        members, regions = chain.lift(members), chain.lift(regions)
-        table.ledger.count(table.name, "credible-set variant not lifted to it", members["site"].null_count())
-    parts = [pl.DataFrame(schema=PAIRS)]
-    for qtls in qtl_signals(table, members["site"].drop_nulls().to_numpy(), table_build, trait_sd):
-        here = pl.col("site") // SPAN == qtls.variants["site"][0] // SPAN
-        numbers = members.filter(here)["set"].unique().implode()
-        own = pl.col("set").is_in(numbers)
-        second = Side.of(*(column.to_numpy() for column in qtls.factors.cast({"variant": pl.Int64})))
-        pairs = _by_sets(_matched(members.filter(own), qtls), second, priors)
-        if (local := regions.filter(own)).height:
-            local = _matched(local, qtls)
-            first = Side.of(*(column.to_numpy() for column in local.select("first", "variant", "lbf", "sign")))
-            whole = compare(first, second, priors)
-            pairs = pl.concat(
-                [
-                    whole.join(pairs.select("first", "second", "clpp", "site"), on=["first", "second"], how="left"),
-                    pairs.filter(~pl.col("first").is_in(local["first"].unique().implode())),
-                ],
-                how="diagonal_relaxed",
-            )
-        pairs = pairs.join(qtls.signals, on="second").with_columns(pl.col("clpp").fill_null(0), set="first")
-        parts.append(conform(pairs.sort("first", "second"), PAIRS))
-    if len(parts) == 1 and sets.members.height:
+    sites = gwas.members["site"].drop_nulls().unique().sort().to_numpy()
+
+    def work(nearby: NearbyRows, chromosome: int) -> tuple[Ledger, list[pl.DataFrame]]:
+        own = replace(table, ledger=Ledger())
+        qtls = qtl_signals(own, nearby.on(chromosome), sites, trait_sd)
+        return own.ledger, [with_regions(gwas.on(chromosome), qtls, priors)] if qtls else []
+
+    parts = []
+    with NearbyRows(table, sites, build) as nearby:
+        done = run_tasks(work, nearby.chromosomes, shared=nearby, threads=min(cores(), _MAX_THREADS))
+        for ledger, pairs in progress(done, f"{table.name}, chromosomes done", len(nearby.chromosomes)):
+            table.ledger.absorb(ledger)
+            parts += pairs
+    if len(sites) and not parts:
         table.ledger.note(f"{table.name} has no usable variant near any locus.")
-    return pl.concat(parts)
+    return pl.concat([pl.DataFrame(schema=PAIRS), *parts])
+
+
+def with_regions(gwas: GwasSignals, theirs: RegionalSignals, priors: Priors) -> pl.DataFrame:
+    """PAIRS on one chromosome. CLPP uses our credible set alone, and so does H4 for a set with no region."""
+    pairs = sum_pairs(_shared(_matched(gwas.members, theirs.variants), theirs.side), priors)
+    if gwas.regions.height:
+        regions = _matched(gwas.regions, theirs.variants)
+        ours = Side.of(*(column.to_numpy() for column in regions.select("first", "variant", "lbf", "sign")))
+        by_sets = pairs.select("first", "second", "clpp", "site")
+        whole = compare(ours, theirs.side, priors).join(by_sets, on=["first", "second"], how="left")
+        others = pairs.filter(~pl.col("first").is_in(regions["first"].unique().implode()))
+        pairs = pl.concat([whole, others], how="diagonal")
+    pairs = pairs.join(theirs.signals, on="second").with_columns(pl.col("clpp").fill_null(0))
+    return conform(pairs, PAIRS).sort("first", "qtl_study", "tissue", "qtl", "gene_id", "clpp")
 
 
 def regional_pairs(
@@ -98,7 +123,10 @@ def regional_pairs(
     chains: Sequence[Chain],
 ) -> pl.DataFrame:
     """QTL_PAIRS, for the cis QTLs that have a signal."""
-    pairs = colocalise(table, table_build=table_build, sets=sets, factors=factors, build=build, chains=chains)
+    gwas = GwasSignals.of(sets, factors)
+    if table_build and table_build != build:
+        gwas = gwas.lifted(build, chains, table.name, table.ledger)
+    pairs = with_qtl_regions(table, gwas, table_build or build, Priors()).rename({"first": "set"})
     pairs = pairs.with_columns(genes.find(pairs["gene_id"]))
     if not pairs["gene_row"].count() and pairs["gene_id"].n_unique() >= 10:
         raise InputError(
@@ -108,62 +136,44 @@ def regional_pairs(
     pairs = pairs.filter("real")
     unknown = pairs.filter(pl.col("gene_row").is_null())["qtl"].n_unique()
     table.ledger.count(table.name, "signal of an unknown gene", unknown)
-    leads = sets.members.filter("lead").select("set", at="site")
+    leads = sets.members.filter("lead").select("set", lead_site="site")
     pairs = pairs.drop_nulls("gene_row").join(leads, on="set", maintain_order="left")
-    trans = (pairs["at"] - pl.Series(genes.tss[pairs["gene_row"].to_numpy()])).abs() > CIS
+    trans = (pairs["lead_site"] - pl.Series(genes.tss[pairs["gene_row"].to_numpy()])).abs() > CIS
     pairs = table.ledger.drop(table.name, pairs, trans, "trans QTL")
     trusted = (pl.col("overlap") >= MIN_OVERLAP).fill_null(True)
     pairs = pairs.with_columns(
+        pl.when(trusted).then(pl.col("llr", "h4", "direction")),
         kind=pl.lit(kind),
-        llr=pl.when(trusted).then("llr"),
         source=pl.lit(table.stem),
         study="qtl_study",
-        site=pl.coalesce("site", "at"),
+        site=pl.coalesce("site", "lead_site"),
     )
     return conform(pairs.filter((pl.col("clpp") > 0) | pl.col("llr").is_not_null()), QTL_PAIRS)
 
 
-def _matched(rows: pl.DataFrame, qtls: QtlSignals) -> pl.DataFrame:
-    """GWAS rows with `first`, the QTL's `variant` (or -1), and the `sign` of the QTL's effect allele."""
-    key = ["site", "ref", "alt"]
-    distinct = rows.select(key).unique().with_row_index("variant_row")
-    found = match_variants(distinct, qtls.variants).select(*key, "variant", "swapped")
-    # A variant with no alleles at a site with several could be any of them.
-    found = found.filter(pl.col("swapped") == pl.col("swapped").min().over(key)).unique(key, keep="none")
-    rows = rows.join(found, on=key, how="left", nulls_equal=True, maintain_order="left")
-    variant = pl.col("variant").cast(pl.Int64).fill_null(-1)
+def _matched(rows: pl.DataFrame, variants: pl.DataFrame) -> pl.DataFrame:
+    """GWAS rows with the number of their `variant` among the others' (or -1), and their `sign` for its `alt`."""
+    numbers, distinct = numbered(rows.select(_VARIANT))
+    found = match_variants(distinct.with_row_index("variant_row"), variants.with_row_index("variant"))
+    if found["variant_row"].is_duplicated().any():
+        # A variant with no alleles at a site with several could be any of them.
+        closest = pl.col("swapped") == pl.col("swapped").min().over("variant_row")
+        found = found.filter(closest).unique("variant_row", keep="none")
+    variant, swapped = np.full(distinct.height, -1), np.zeros(distinct.height, bool)
+    variant[found["variant_row"]], swapped[found["variant_row"]] = found["variant"], found["swapped"]
+    rows = rows.with_columns(variant=variant[numbers], swapped=swapped[numbers])
     if found["variant"].is_duplicated().any():
-        # One study may list TG/T and T/TG where the QTL has one of them.
-        rival = pl.col("swapped").cast(pl.Int8).rank("ordinal").over("set", "variant") > 1
-        variant = pl.when(rival).then(-1).otherwise(variant)
-    sign = pl.col("beta").sign() * pl.when("swapped").then(-1).otherwise(1) * pl.col("alt").is_not_null()
-    return rows.with_columns(
-        first=pl.col("set").cast(pl.Int64), variant=variant, sign=sign.cast(pl.Float64).fill_null(0)
-    )
+        # One study may list TG/T and T/TG where the other has one of them.
+        rival = pl.col("swapped").cast(pl.Int8).rank("ordinal").over("first", "variant") > 1
+        rows = rows.with_columns(variant=pl.when(rival).then(-1).otherwise("variant"))
+    return rows.with_columns(sign=aligned_sign(pl.col("beta")))
 
 
-def _by_sets(members: pl.DataFrame, qtls: Side, priors: Priors) -> pl.DataFrame:
-    """What the credible sets alone tell of each pair: CLPP, and for sets with Bayes factors a bound on H4/H3."""
-    wanted = np.zeros(qtls.variant.max() + 1, bool)
-    wanted[members.filter(pl.col("variant") >= 0)["variant"].to_numpy()] = True
-    at = np.flatnonzero(wanted[qtls.variant])
-    theirs = pl.DataFrame(
-        {"second": qtls.signal[at], "variant": qtls.variant[at], "their_pip": qtls.pip[at], "their_sign": qtls.sign[at]}
-    )
-    members = members.with_columns(factor_weights("first"), total=pl.col("pip").sum().over("first"))
-    product = pl.col("pip") * pl.col("their_pip")
-    return (
-        members.select("first", "variant", "pip", "weight", "total", "sign", "home")
-        .join(theirs, on="variant", maintain_order="left")
-        .group_by("first", "second")
-        .agg(
-            pl.col("total").first(),
-            n_variants=pl.len(),
-            clpp=product.sum(),
-            site=pl.col("home").get(product.arg_max()),
-            agreement=(product * pl.col("sign") * pl.col("their_sign")).sum() / product.sum(),
-            shared=pl.when(pl.col("weight").count() > 0).then((pl.col("weight") * pl.col("their_pip")).sum()),
-        )
-        .with_columns(llr=log2_h4_h3(pl.col("shared"), pl.col("total"), priors.odds))
-        .fill_nan(None)
-    )
+def _shared(members: pl.DataFrame, side: Side) -> pl.DataFrame:
+    """What `sum_pairs` takes. A whole region holds all of its signal, so its posterior is its weight."""
+    wanted = members.filter(pl.col("variant") >= 0)["variant"].to_numpy()
+    entries = np.flatnonzero(np.isin(side.variant, wanted, kind="table"))
+    columns = {"second": side.signal, "variant": side.variant, "their_pip": side.pip, "their_sign": side.sign}
+    theirs = pl.DataFrame({name: values[entries] for name, values in columns.items()})
+    theirs = theirs.with_columns(their_weight="their_pip", their_total=1.0)
+    return members.join(theirs, on="variant", maintain_order="left_right")

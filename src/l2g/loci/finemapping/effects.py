@@ -15,6 +15,9 @@ _TWO_DIGITS = 0.1
 """The most that rounding p to two digits moves z squared: 2 ln 1.05."""
 _UNDERFLOW = 307.0, 324.0
 """-log10 of the smallest floats, at which tools stop."""
+_P_CUT_OFF, _P_LOST, _P_CLASHES = 1, 2, 3
+_DOUBTS = pl.Series([None, None, "p_underflow", "p_disagrees"], dtype=pl.String)
+"""The flag for each of those. A p that was cut off is no matter while beta/se replaces it."""
 
 
 def drop_empty_columns(rows: pl.DataFrame) -> pl.DataFrame:
@@ -44,26 +47,27 @@ def without_faults(table: Table, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
     return rows.filter(~bad), faulty
 
 
-def with_effects(rows: pl.DataFrame, *, prefer_p: bool, check_p: bool = True) -> pl.DataFrame:
+def with_effects(rows: pl.DataFrame, *, prefer_p: bool) -> pl.DataFrame:
     """Usable rows with `z`, `neglogp`, `variance` and `doubt`, a flag for a z that rests on a judgement.
 
     `z` has the effect's sign, if there is one. `variance` is in the effect's units, or without effects in
-    those of a standardised trait. With `check_p` off, beta/se stands whatever p says.
+    those of a standardised trait.
     """
-    beta, se, stated, neglogp = (_column(rows, name) for name in ("beta", "se", "z", "neglogp"))
-    wald = np.where(np.isnan(beta / se), stated, beta / se)
-    size, doubt = np.abs(wald), np.zeros(rows.height, np.uint32)
-    if "neglogp" in rows.columns and (check_p or np.isnan(wald).any()):
-        size, doubt = _reconcile(size, neglogp, _rounding(se) / se, prefer_p)
-    z = np.where(np.where(np.isnan(wald), beta, wald) < 0, -size, size)
-    unknown = ~np.isfinite(neglogp) | (doubt == 1)
+    z, doubt = _wald(rows), np.zeros(rows.height, np.uint32)
+    neglogp = _column(rows, "neglogp").copy()
+    if "neglogp" in rows.columns:
+        z, doubt = _reconcile(rows, z, prefer_p)
+    unknown = ~np.isfinite(neglogp) | (doubt == _P_CUT_OFF)
     neglogp[unknown] = neglogp_from_z(z[unknown])
-    return rows.with_columns(
-        z=z,
-        neglogp=neglogp,
-        variance=_variance(rows, beta, se, size),
-        doubt=pl.Series([None, None, "p_underflow", "p_disagrees"], dtype=pl.String).gather(doubt),
-    )
+    return rows.with_columns(z=z, neglogp=neglogp, variance=_variance(rows, z), doubt=_DOUBTS.gather(doubt))
+
+
+def z_and_variance(rows: pl.DataFrame) -> tuple[Floats, Floats]:
+    """As `with_effects` gives them, but if every row has beta/se, that stands whatever p says."""
+    z = _wald(rows)
+    if "neglogp" in rows.columns and np.isnan(z).any():
+        z, _ = _reconcile(rows, z, prefer_p=False)
+    return z, _variance(rows, z)
 
 
 def trait_sd(rows: pl.DataFrame) -> float | None:
@@ -73,8 +77,15 @@ def trait_sd(rows: pl.DataFrame) -> float | None:
     return float(np.sqrt(np.median(estimates))) if len(estimates) else None
 
 
-def _reconcile(wald: Floats, neglogp: Floats, rounding: Floats, prefer_p: bool) -> tuple[Floats, np.ndarray]:
-    """|z| from beta/se and p together, and a code: 1 if p was cut off, 2 if nothing replaces it, 3 if they clash."""
+def _wald(rows: pl.DataFrame) -> Floats:
+    """beta/se, or else the file's own z. NaN where there is neither."""
+    ratio = _column(rows, "beta") / _column(rows, "se")
+    return np.where(np.isnan(ratio), _column(rows, "z"), ratio) if "z" in rows.columns else ratio
+
+
+def _reconcile(rows: pl.DataFrame, signed: Floats, prefer_p: bool) -> tuple[Floats, np.ndarray]:
+    """z from `_wald` and p together, and for each row its place in _DOUBTS."""
+    wald, neglogp, se = np.abs(signed), _column(rows, "neglogp"), _column(rows, "se")
     finite = np.isfinite(neglogp)
     from_p = z_from_neglogp(np.where(finite, neglogp, np.nan))
     top = neglogp[finite].max(initial=0.0)
@@ -87,7 +98,7 @@ def _reconcile(wald: Floats, neglogp: Floats, rounding: Floats, prefer_p: bool) 
         size, clash = from_p, np.zeros(len(wald), bool)
     else:
         # Where beta and se have few decimals, p says where z lies within what they allow.
-        slack = np.nan_to_num(rounding * (1 + wald))
+        slack = np.nan_to_num(_rounding(se) / se * (1 + wald))
         size = np.clip(from_p, wald - slack, wald + slack)
         # Saddlepoint and Firth corrections reach p but often not se, and se may be on another scale.
         clash = np.abs(size - from_p) > np.maximum(1, 0.25 * from_p)
@@ -97,7 +108,9 @@ def _reconcile(wald: Floats, neglogp: Floats, rounding: Floats, prefer_p: bool) 
     size = np.where(cut | agree | np.isnan(size), wald, size)
     lost = np.isnan(size)
     size[lost] = z_from_neglogp(max(top + 1, _UNDERFLOW[1]))
-    return size, np.select([lost, cut, clash], [2, 1, 3], 0).astype(np.uint32)
+    negative = np.where(np.isnan(signed), _column(rows, "beta"), signed) < 0
+    doubt = np.select([lost, cut, clash], [_P_LOST, _P_CUT_OFF, _P_CLASHES], 0).astype(np.uint32)
+    return np.where(negative, -size, size), doubt
 
 
 def _rounding(se: Floats) -> float:
@@ -110,16 +123,18 @@ def _rounding(se: Floats) -> float:
     return 0.0
 
 
-def _variance(rows: pl.DataFrame, beta: Floats, se: Floats, size: Floats) -> Floats:
+def _variance(rows: pl.DataFrame, z: Floats) -> Floats:
     if "beta" not in rows.columns:
         freq, n = np.nan_to_num(_column(rows, "freq"), nan=0.25), _column(rows, "n")
         variance = 1 / _information(freq, np.nan_to_num(n, nan=ASSUMED_SAMPLE))
     elif "se" in rows.columns:
-        variance = se**2
+        variance = _column(rows, "se") ** 2
     else:
         # Near z = 0 the ratio is all rounding.
-        variance = (beta / np.where(size > 0.1, size, np.nan)) ** 2
+        variance = (_column(rows, "beta") / np.where(np.abs(z) > 0.1, z, np.nan)) ** 2
     known = np.isfinite(variance) & (variance > 1e-200)
+    if known.all():
+        return variance
     return np.where(known, variance, np.median(variance[known]) if known.any() else 1 / ASSUMED_SAMPLE)
 
 
@@ -132,4 +147,4 @@ def _information(freq: Floats, n: Floats) -> Floats:
 def _column(rows: pl.DataFrame, name: str) -> Floats:
     if name not in rows.columns:
         return np.full(rows.height, np.nan)
-    return rows[name].cast(pl.Float64).to_numpy(writable=True)
+    return rows[name].cast(pl.Float64).to_numpy()

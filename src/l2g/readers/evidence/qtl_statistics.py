@@ -1,30 +1,39 @@
 """Regional QTL files: every tested variant of many genes, as statistics or as SuSiE's Bayes factors."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import polars as pl
 
+from l2g.errors import InputError
 from l2g.io import fields
-from l2g.io.intake import Table
+from l2g.io.intake import Table, is_path, open_table
 from l2g.io.layouts import GENE_NAMES, TISSUE_NAMES, Layout
+from l2g.io.ledger import Ledger
+from l2g.options import TableInput
 from l2g.readers.statistics import sumstats
 from l2g.readers.statistics.sumstats_layouts import USUAL_NAMES
 
-TRAIT = ("study", "tissue", "trait", "gene")
+TRAIT = ("study", "tissue", "trait", "gene", "region")
 """The columns that together name one molecular trait. A file has `trait` or `gene`, and perhaps the others."""
-_TRAIT_NAMES = "molecular_trait_id|phenotype_id|pheno_id|feature_id|probe_id|protein_id"
+PLACE = ("chrom", "pos", *sumstats.NAMES)
+"""The columns that together name one variant."""
+TRAIT_NAMES = "molecular_trait_id|phenotype_id|pheno_id|phe_id|feature_id|probe_id|probe|protein_id|protein"
 _STUDY = {"study": "study|study_id|dataset|dataset_id", "tissue": TISSUE_NAMES + "|qtl_group"}
+_TRAIT = _STUDY | {"trait": TRAIT_NAMES, "gene": GENE_NAMES}
 _PLACE = {"chrom": "chromosome", "pos": "position", "variant": "variant"}
+_UNIPROT = r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})"
+_PROTEIN_NAME = re.compile(rf"^(?:\w*?chr(?:\d+|XY?)_)?(?P<gene>[A-Z][\w-]*?)[:_]{_UNIPROT}(?![A-Za-z\d])")
+"""As in discovery_chr1_SORT1:Q99523:OID20213:v1:Cardiometabolic.gz, or its folder SORT1_Q99523_OID20213_v1..."""
 _CROWDED = 5_000
 """Bases between a trait's variants."""
+_JUDGED_ROWS = 50_000
 
-# `standardised`: the traits were inverse-normal transformed, so their standard deviation is 1.
 REGIONAL_LAYOUTS: tuple[Layout, ...] = (
     Layout(
         "SuSiE Bayes factors",
-        _STUDY
-        | _PLACE
-        | {"variant": "variant|v|variant_id", "trait": _TRAIT_NAMES + "|trait", "gene": GENE_NAMES, "region": "region"},
+        _TRAIT | _PLACE | {"variant": "variant|v|variant_id", "trait": TRAIT_NAMES + "|trait", "region": "region"},
         marks=("lbf_variable1",),
         needs=("variant|pos", "trait|gene"),
     ),
@@ -48,52 +57,96 @@ REGIONAL_LAYOUTS: tuple[Layout, ...] = (
         standardised=True,
     ),
     Layout(
+        "eQTLGen",
+        _STUDY
+        | {"chrom": "SNPChr", "pos": "SNPPos", "rsid": "SNP", "alt": "AssessedAllele", "ref": "OtherAllele"}
+        | {"gene": "Gene|GeneSymbol", "z": "Zscore", "p": "Pvalue", "n": "NrSamples"},
+        marks=("SNPChr", "SNPPos", "AssessedAllele", "Zscore"),
+        needs=("gene",),
+        standardised=True,
+    ),
+    # UKB-PPP's ID spells the GRCh37 position, beside a GENPOS in GRCh38. Its files have no column for the protein.
+    Layout(
+        "REGENIE QTL statistics",
+        _TRAIT
+        | {"chrom": "CHROM", "pos": "GENPOS", "alt": "ALLELE1", "ref": "ALLELE0"}
+        | {"beta": "BETA", "se": "SE", "neglogp": "LOG10P"},
+        marks=("CHROM", "GENPOS", "ALLELE0", "LOG10P"),
+    ),
+    Layout(
         "QTL statistics",
-        USUAL_NAMES | _STUDY | {"trait": _TRAIT_NAMES, "gene": GENE_NAMES},
+        USUAL_NAMES | _TRAIT,
         needs=("pos|variant", "trait|gene", "p|neglogp|z|se", "p|neglogp|z|beta"),
         generic=True,
     ),
 )
 
 
-def read_regional(table: Table) -> Iterator[pl.DataFrame]:
-    """Blocks with `line`, `site`, those of TRAIT and sumstats.NAMES that exist, and the statistics still as text."""
+def regional_columns(table: Table) -> dict[str, str]:
+    """The columns to read. Each costs time on every row, so those that add nothing are left out."""
+    if not {"trait", "gene"} & table.columns.keys() and not gene_of_file(table):
+        raise InputError(
+            f"{table.name}: neither a column nor the file's name says which gene was measured. Add a column gene, or "
+            "name the file as UKB-PPP does, such as discovery_chr1_SORT1:Q99523:OID20213:v1:Cardiometabolic.gz."
+        )
     columns = sumstats.needed_columns(table) | {name: name for name in fields.factor_columns(table)}
-    if {"ref", "alt"} <= columns.keys():
-        columns.pop("rsid", None)
-    for batch in table.batches(columns):
-        yield batch.with_columns(sumstats.sites(table, batch)).drop("chrom", "pos", strict=False)
+    placed = {"chrom", "pos"} <= columns.keys() or "variant" in columns
+    unneeded = {"rsid"} if placed and {"ref", "alt"} <= columns.keys() else set()
+    if "beta" in columns:
+        unneeded |= {"freq", "n"}
+    return {ours: theirs for ours, theirs in columns.items() if ours not in unneeded}
 
 
-def with_numbers(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
-    """Some rows of a block, with their statistics parsed."""
-    kept = [name for name in ("line", "site", *sumstats.NAMES) if name in rows.columns]
-    # Few traits have many rows, so their names are held once.
-    names = [fields.text(rows, name).cast(pl.Categorical) for name in (*TRAIT, "region") if name in rows.columns]
-    factors = [fields.number(table, rows, name) for name in fields.factor_columns(table)]
-    return rows.select(kept).with_columns(*names, *factors, *sumstats.numbers(table, rows))
+def gene_of_file(table: Table) -> str | None:
+    """The gene of a file that holds one protein, from its name."""
+    return _gene_of_path(table.path) if table.path else None
 
 
-def gene_names(traits: pl.DataFrame) -> pl.Series:
-    """The gene of each trait: its own column, or else the Ensembl id or the first word in the trait's name."""
-    trait = fields.text(traits, "trait")
-    within = trait.str.extract(r"(ENSG\d+)").fill_null(trait.str.extract(r"^([^:.]+)"))
-    return fields.text(traits, "gene").fill_null(within).str.replace(r"^(ENSG\d+)\.\d+$", "$1").alias("gene_id")
+def _gene_of_path(path: Path) -> str | None:
+    found = _PROTEIN_NAME.match(path.name) or _PROTEIN_NAME.match(path.parent.name)
+    return found["gene"] if found else None
+
+
+def names_genes(source: TableInput, columns: Mapping[str, str]) -> bool:
+    """Whether a file says which gene was measured, as a QTL file does and a GWAS does not."""
+    if {"gene", "gene_id"} & columns.keys() or (is_path(source) and _gene_of_path(Path(source))):
+        return True
+    with_gene = Layout("", {"gene": f"{GENE_NAMES}|{TRAIT_NAMES}|molecular_trait_object_id"}, needs=("gene",))
+    return has_layout(source, [with_gene, REGIONAL_LAYOUTS[0]])
+
+
+def has_layout(source: TableInput, layouts: Sequence[Layout]) -> bool:
+    """False too for a file that cannot be opened, since whatever reads it next will say why."""
+    try:
+        open_table(source, layouts, what="", ledger=Ledger())
+    except InputError:
+        return False
+    return True
+
+
+def trait_names(table: Table, traits: pl.DataFrame) -> pl.DataFrame:
+    """The columns of TRAIT, clean, and `gene_id`: the gene, or else the Ensembl id or first word in the trait."""
+    names = pl.DataFrame([fields.text(traits, name) for name in TRAIT])
+    if not {"trait", "gene"} & table.columns.keys():
+        names = names.with_columns(gene=pl.lit(gene_of_file(table), pl.String))
+    gene = pl.coalesce("gene", pl.col("trait").str.extract(r"(ENSG\d+)"), pl.col("trait").str.extract(r"^([^:.]+)"))
+    return names.with_columns(gene_id=gene.str.replace(r"^(ENSG\d+)\.\d+$", "$1"))
 
 
 def is_regional(table: Table) -> bool:
     """Whether the table holds whole regions, and not a few lead variants for each trait."""
     if fields.factor_columns(table):
         return True
-    sample = sumstats.peek(table, read_regional(table))
-    if sample is None or not (sample := with_numbers(table, sample.filter(pl.col("site").is_not_null()))).height:
+    table = table.sample()
+    if (rows := next(table.batches(regional_columns(table)), None)) is None:
         return False
-    traits = [name for name in TRAIT if name in sample.columns]
-    sample = sample.with_columns(weak=~sumstats.reaches(sample, 2.0)).unique([*traits, "site"]).sort("site")
-    several, weak, gap = sample.select(
-        several=(pl.len().over(traits) > 1).mean(),
-        weak=pl.col("weak").mean().fill_null(0),
-        gap=pl.col("site").diff().over(traits).median(),
-    ).row(0)
+    rows = rows.head(_JUDGED_ROWS)
+    traits = [fields.text(rows, name) for name in TRAIT]
+    sample = pl.DataFrame([*traits, sumstats.sites(table, rows), *sumstats.numbers(table, rows)])
+    sample = sample.drop_nulls("site").unique([*TRAIT, "site"]).sort("site")
+    if not sample.height or sample.select((pl.len().over(TRAIT) > 1).mean()).item() <= 0.5:
+        return False
     # Files of significant pairs alone have no weak rows, but their variants crowd together as leads do not.
-    return bool(several > 0.5 and (weak > 0.5 or gap < _CROWDED))
+    if sample.select(pl.col("site").diff().over(TRAIT).median()).item() < _CROWDED:
+        return True
+    return bool(sample.with_columns(weak=~sumstats.reaches(sample, 2.0))["weak"].sum() > sample.height / 2)
