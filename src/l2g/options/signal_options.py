@@ -18,7 +18,8 @@ class FinemapOptions(GwasOptions):
 class ColocOptions(GwasOptions):
     gwas: Annotated[TableInput, Flag("", "GWAS", "Summary statistics, credible sets or lead variants.")]
     qtl: Annotated[
-        TableInput, Flag("", "QTL...", "QTLs or a second GWAS: statistics, SuSiE factors, credible sets or leads.", True)
+        TableInput,
+        Flag("", "QTL...", "QTLs or a second GWAS: statistics, SuSiE factors, credible sets or leads.", True),
     ]
     _: KW_ONLY
     out: OutFile = None

@@ -1,4 +1,4 @@
-"""Wakefield's (2009) approximate Bayes factors, and credible sets from them."""
+"""Wakefield's (2009) approximate Bayes factors."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,6 @@ PRIOR_QUANTITATIVE = 0.15
 """The standard deviation of a causal effect, in trait standard deviations, as in R coloc."""
 PRIOR_BINARY = 0.2
 """The same in log odds."""
-COVERAGE = 0.95
 
 
 def log_abf(z: Floats, variance: Floats, prior_sd: float | Floats) -> Floats:
@@ -22,13 +21,3 @@ def posterior(lbf: Floats) -> Floats:
     """Each variant's probability, given one causal variant among them."""
     weights = np.exp(lbf - lbf.max())
     return weights / weights.sum()
-
-
-def credible_set(pip: Floats) -> NDArray[np.intp]:
-    """The most probable variants, in order, until their sum passes COVERAGE.
-
-    Variants tied with the last are all kept, since nothing but their order would choose among them.
-    """
-    order = np.argsort(-pip, kind="stable")
-    last = min(int(np.searchsorted(np.cumsum(pip[order]), COVERAGE)), len(pip) - 1)
-    return order[pip[order] >= pip[order[last]] * (1 - 1e-9)]
