@@ -27,15 +27,16 @@ def gene_row(result, gene):
 
 
 def simulate(rng):
-    """Sets and QTLs in which a gene's level causes the trait, and the true sign of that for each study and gene."""
+    """Sets and QTLs in which a gene's level causes the trait, and its sign wherever some alleles can be aligned."""
     sets, qtls, truth = [], [], {}
     for number, (chrom, pos, gene) in enumerate(l2g.score(EXAMPLE).loci.select("chrom", "lead_pos", "top_gene").rows()):
         for study in range(3):
             slope, on_gene = rng.choice([-1, 1]), rng.choice([-0.4, 0.4])
-            truth[f"s{study}", gene] = "raises" if slope > 0 else "lowers"
             size = rng.randint(1, 4)
             for step in range(size):
                 ref, alt = rng.choice([rng.sample("ACGT", 2)] * 4 + [("T", "TG"), ("TG", "T")])
+                if len(ref + alt) == 2 and {ref, alt} not in ({"A", "T"}, {"C", "G"}):
+                    truth[f"s{study}", gene] = "raises" if slope > 0 else "lowers"
                 tagged = on_gene * rng.choice([-1, 1])  # alt may go with either allele of the causal variant
                 variant = {"chrom": chrom, "pos": pos + 10 * study + step, "ref": ref, "alt": alt, "pip": 1 / size}
                 sets.append({"study": f"s{study}", "locus": str(number), **variant, "beta": slope * tagged / 10})
@@ -48,8 +49,8 @@ def test_no_simulated_direction_is_wrong_and_swapping_alleles_changes_none(seed,
     sets, qtls, truth = simulate(random.Random(seed))
     found = effects(l2g.score(sets, build="GRCh38", **{kind: qtls}))
     told = {key: effect for key, effect in found.items() if effect}
-    assert told.items() <= truth.items()
-    assert len(told) > 0.7 * len(truth)
+    assert told == {key: effect for key, effect in truth.items() if key in found}
+    assert len(told) > 30
     some = pl.int_range(pl.len()) % 3 == 0
     for ours, theirs in ((swapped(sets), qtls), (sets, swapped(qtls)), (swapped(sets, some), swapped(qtls, ~some))):
         assert effects(l2g.score(ours, build="GRCh38", **{kind: theirs})) == found

@@ -87,6 +87,16 @@ def test_signals_equal_those_of_a_slow_loop(seed):
     assert set(map(frozenset, found["set"])) == set(groups.values())
 
 
+def test_with_a_panel_only_leads_in_ld_are_one_signal():
+    flags = ["", "in_ld_with=0", "", "mhc;in_ld_with=1;p_assumed", "in_ld_with=unwanted", "in_ld_with=unwanted"]
+    rows = [(number, str(number), 1000 * number, flag) for number, flag in enumerate(flags)]
+    loci = pl.DataFrame(rows, ["set", "locus", "lead_pos", "flags"], orient="row")
+    loci = conform(loci.with_columns(study=pl.lit("s"), chrom=pl.lit("1"), method=pl.lit("PICS")), LOCI)
+    sets = Sets(loci, conform(loci.with_columns(site=site("lead_pos"), in95=True), MEMBERS))
+    assert signal_numbers(sets, loci["set"], ld_checked=True)["signal"].to_list() == [0, 0, 2, 0, 4, 4]
+    assert signal_numbers(sets, loci["set"])["signal"].to_list() == [0] * 6
+
+
 def test_the_table_follows_from_the_scores_whatever_the_size_of_its_parts(monkeypatch):
     leads = pl.read_csv(EXAMPLE, separator="\t")
     sets = pl.concat(

@@ -54,7 +54,7 @@ class Result:
 
     @cached_property
     def explanations(self) -> pl.DataFrame:
-        """For each gene that ranks first, scores 0.05 or more, or is nearest, terms that sum to its score's log-odds."""
+        """For each gene that ranks first, scores 0.05 or more or is nearest, terms that sum to its log-odds."""
         return self._tables["explanations"].collect()
 
     @cached_property

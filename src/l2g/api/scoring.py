@@ -41,7 +41,8 @@ def score(options: ScoreOptions) -> Result:
             run.sets,
             run.setting.genes,
             study_evidence=_bridge(run),
-            drug_targets=run.reference.drug_targets() if hasattr(run.reference, "drug_targets") else None,  # BRIDGE
+            ld_checked=options.ld is not None,
+            drug_targets=run.reference.drug_targets() if run.reference else None,
             scratch=_scratch(out),
         )
     run.ledger.tell_dropped()

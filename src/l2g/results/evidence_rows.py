@@ -71,15 +71,14 @@ def evidence_table(rows: pl.DataFrame, sets: Sets, genes: Genes) -> pl.DataFrame
 
 def loci_reached(search: Search, regional: pl.DataFrame) -> Counter[tuple[str, str]]:
     """By kind and source, the number of sets of which it says anything, for any gene."""
-    consequences = search.consequences()
-    found = [
-        *(search.qtls(source).best.filter(~pl.col("trans")) for source in search.having("qtl_members")),
-        regional,
-        *(_labelled(search.links(source), kind="link") for source in search.having("links")),
-        _labelled(consequences, kind="vep"),
-        _labelled(consequences.drop_nulls("polyphen"), kind="polyphen"),
-    ]
-    counts = (hits.group_by("kind", "source").agg(pl.col("set").n_unique()) for hits in found)
+    annotated = search.consequences().select("set", "source", "polyphen").filter(pl.col("source") != "by position")
+    found = [regional, _labelled(annotated, kind="vep"), _labelled(annotated.drop_nulls("polyphen"), kind="polyphen")]
+    for source in search.having("qtl_members"):
+        cis = search.qtls(source).best.select("set", "kind", "trans").filter(~pl.col("trans"))
+        found.append(_labelled(cis.unique(), source=source.name))
+    for source in search.having("links"):
+        found.append(_labelled(search.links(source).select("set").unique(), kind="link", source=source.name))
+    counts = (hits.select("kind", "source", "set").unique().group_by("kind", "source").len() for hits in found)
     return Counter({(kind, source): sets for part in counts for kind, source, sets in part.rows()})
 
 
@@ -153,15 +152,14 @@ def _links(keys: pl.DataFrame, search: Search) -> list[pl.DataFrame]:
 
 
 def _consequences(keys: pl.DataFrame, search: Search) -> list[pl.DataFrame]:
-    alters, likely = pl.col("severity") >= ALTERS_PROTEIN, pl.col("pip") >= STRONG_CODING
+    alters = (pl.col("severity") >= ALTERS_PROTEIN) & (pl.col("term") != "likely_synonymous")
+    likely = pl.col("pip") >= STRONG_CODING
     listed = alters & (likely | pl.col("in95"))
     hits = search.consequences().with_columns(strong=alters & likely)
-    if "allele" not in hits.columns:  # BRIDGE
-        hits = hits.with_columns(allele=pl.lit(None, pl.String))
     explained, coding = hits.filter(_among(keys)), hits.filter(listed)
-    terms = pl.concat([coding, _strongest(explained, "severity", "term", "source").filter(~listed)])
+    terms = pl.concat([coding, _strongest(explained, "refined_severity", "term", "source").filter(~listed)])
     terms = terms.hstack(search.members.select("ref", "alt", "beta")[terms["member_row"]])
-    terms = terms.with_columns(value="severity", detail="term", direction=_direction_of_loss())
+    terms = terms.with_columns(value="refined_severity", detail="term", direction=_direction_of_loss())
     damage = _strongest(explained, "polyphen", "term", "source").with_columns(value="polyphen", detail="term")
     return [
         _labelled(terms, category="pathogenicity", kind="consequence", measure="severity"),

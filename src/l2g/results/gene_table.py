@@ -16,18 +16,16 @@ _GENE = ["study", "gene_row"]
 
 
 def gene_table(
-    calls: pl.DataFrame, sets: Sets, genes: Genes, drug_targets: pl.DataFrame | None
+    calls: pl.DataFrame, sets: Sets, genes: Genes, drug_targets: pl.DataFrame | None, *, ld_checked: bool
 ) -> Iterator[pl.DataFrame]:
     """GENES_OUT in parts, at least one: by study, and best first. `calls` is sorted by set."""
     # Studies go by number until the end, since a release's genes would take a gigabyte with their names.
     study = sets.loci["study"].rank("dense")
-    rows = pl.concat(
-        _by_gene(part.with_columns(study=study.gather(part["set"]), set=pl.col("set") - first), own).with_columns(
-            pl.col("set") + first
-        )
-        for first, own, part in _whole_chromosomes(calls, sets)
+    parts = (
+        _by_gene(part.with_columns(study=study.gather(part["set"])), sets, ld_checked)
+        for part in _whole_chromosomes(calls, sets)
     )
-    rows = rows.sort("study", -pl.col("combined_score"), -pl.col("best_score"), "gene_row")
+    rows = pl.concat(parts).sort("study", -pl.col("combined_score"), -pl.col("best_score"), "gene_row")
     for part in rows.iter_slices(ROWS_AT_ONCE) if rows.height else [rows]:
         names = sets.loci.select("study", best_locus="locus")[part["set"]]
         gene_names = genes.table.select("gene_id", "gene")[part["gene_row"]]
@@ -35,23 +33,24 @@ def gene_table(
         yield named if drug_targets is None else named.join(drug_targets, "gene_id", "left", maintain_order="left")
 
 
-def _whole_chromosomes(calls: pl.DataFrame, sets: Sets) -> Iterator[tuple[int, Sets, pl.DataFrame]]:
-    """The first set's number, the sets and the calls, for as many chromosomes as make about ROWS_AT_ONCE calls."""
-    ends = sets.loci["chrom"].rle().struct.field("len").cum_sum()
-    first = done = 0
-    for end, calls_end in zip(ends, calls["set"].search_sorted(ends), strict=True):
-        if calls_end - done >= ROWS_AT_ONCE or end == sets.loci.height:
-            yield first, sets.slice(first, end), calls[done:calls_end]
-            first, done = end, calls_end
+def _whole_chromosomes(calls: pl.DataFrame, sets: Sets) -> Iterator[pl.DataFrame]:
+    """The calls of as many chromosomes at a time as make about ROWS_AT_ONCE."""
+    first_of_next = sets.loci["chrom"].rle().struct.field("len").cum_sum()
+    done = 0
+    for end in calls["set"].search_sorted(first_of_next[:-1]):
+        if end - done >= ROWS_AT_ONCE:
+            yield calls[done:end]
+            done = end
+    yield calls[done:]
 
 
-def _by_gene(calls: pl.DataFrame, sets: Sets) -> pl.DataFrame:
+def _by_gene(calls: pl.DataFrame, sets: Sets, ld_checked: bool) -> pl.DataFrame:
     """A row for each study and gene, with the `set` at which it scores best.
 
     A signal counts once, with its best score. The combined score is the chance that any of them acts through the gene.
     """
     repeated = calls.filter(pl.len().over(_GENE) > 1)["set"].unique().sort()
-    calls = calls.join(signal_numbers(sets, repeated), on="set", how="left")
+    calls = calls.join(signal_numbers(sets, repeated, ld_checked=ld_checked), on="set", how="left")
     calls = calls.sort(-pl.col("score"), "set").with_columns(counts=pl.struct(*_GENE, "signal").is_first_distinct())
     genes = calls.group_by(_GENE).agg(
         pl.col("set").first(),

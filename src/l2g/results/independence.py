@@ -7,28 +7,31 @@ from l2g.colocalisation.shared_variants import shared_sums
 from l2g.evidence.qtl_hits import STRONG_CLPP
 from l2g.genome.intervals import Ints
 from l2g.tables import CHROMOSOMES, SPAN, WITHOUT_STATISTICS, site
-from l2g.tables.set_tables import Sets
+from l2g.tables.set_tables import MEMBERS, Sets
 
 LD_REACH = 250_000
 """A lead that was not fine-mapped may be in LD with any locus this near. It is PLINK's window for clumping."""
 ECHO_REACH = 1_000_000
 """The same for a locus with the flag near_stronger_signal."""
+_SETS_AT_ONCE = 20_000
 
 
-def signal_numbers(sets: Sets, wanted: pl.Series) -> pl.DataFrame:
+def signal_numbers(sets: Sets, wanted: pl.Series, *, ld_checked: bool = False) -> pl.DataFrame:
     """set and `signal` for some sets. Those of one study have the same number unless they are surely independent.
 
     They are not if their 95% sets share a variant, or if one may only echo the other; and so on along a chain.
+    `ld_checked` says that a panel made the PICS sets, and flagged each lead that is in LD with a stronger one.
     """
     loci = sets.loci[wanted].with_columns(node=pl.int_range(pl.len()), study=pl.col("study").rank("dense"))
-    members = sets.members.select("set", "site", "in95").filter("in95").join(loci["set", "node", "study"], on="set")
+    members = _members(sets, wanted, "in95").filter("in95").join(loci["set", "node", "study"], on="set")
     # Each study gets a genome of its own, so that one sort brings together only its own loci.
     origin = pl.col("study").cast(pl.Int64) * (len(CHROMOSOMES) * SPAN)
     variants = members.select("node", place=origin + pl.col("site")).sort("place")
-    leads = loci.select("node", place=origin + site("lead_pos"), reach=_reach()).sort("place")
+    leads = loci.select("node", place=origin + site("lead_pos"), reach=_reach(ld_checked)).sort("place")
     edges = [
         _neighbours(variants["node"].to_numpy(), np.diff(variants["place"].to_numpy()) == 0),
         _neighbours(leads["node"].to_numpy(), _within_one_reach(leads["place"].to_numpy(), leads["reach"].to_numpy())),
+        _in_ld(loci),
     ]
     return loci.select("set", signal=pl.Series(_components(loci.height, np.hstack(edges))))
 
@@ -41,7 +44,7 @@ def rival_calls(sets: Sets, loci: pl.DataFrame) -> pl.DataFrame:
     loci = loci.select("set", "study", "top_gene").drop_nulls()
     found = [pl.DataFrame(schema={"set": pl.UInt32, "other_set": pl.UInt32, "clpp": pl.Float64})]
     if loci["study"].n_unique() > 1:
-        members = sets.members.select("set", "site", "pip").join(loci.select("set").with_row_index("row"), on="set")
+        members = _members(sets, loci["set"], "pip").join(loci.select("set").with_row_index("row"), on="set")
         side = members.select("row", pl.col("site").rank("dense"), "pip")
         for block in shared_sums(side, side):
             pairs = block.filter(pl.col("value") >= STRONG_CLPP)
@@ -51,9 +54,27 @@ def rival_calls(sets: Sets, loci: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(found).sort("set", "other_set")
 
 
-def _reach() -> pl.Expr:
+def _members(sets: Sets, wanted: pl.Series, column: str) -> pl.DataFrame:
+    """set, site and one more column, for some sets. Only they are ever in memory together."""
+    parts = [pl.DataFrame(schema=MEMBERS).select("set", "site", column)]
+    for start in (wanted // _SETS_AT_ONCE).unique().sort() * _SETS_AT_ONCE:
+        members = sets.slice(start, start + _SETS_AT_ONCE).members.select(pl.col("set") + start, "site", column)
+        parts.append(members.filter(pl.col("set").is_in(wanted.implode())))
+    return pl.concat(parts)
+
+
+def _reach(ld_checked: bool) -> pl.Expr:
     echo = pl.col("flags").str.contains("near_stronger_signal", literal=True)
-    return pl.when(echo).then(ECHO_REACH).when(pl.col("method").is_in(WITHOUT_STATISTICS)).then(LD_REACH).otherwise(0)
+    unchecked = [method for method in WITHOUT_STATISTICS if not (ld_checked and method == "PICS")]
+    return pl.when(echo).then(ECHO_REACH).when(pl.col("method").is_in(unchecked)).then(LD_REACH).otherwise(0)
+
+
+def _in_ld(loci: pl.DataFrame) -> Ints:
+    """Edges from each lead to the one that its flag names, and to others that name the same."""
+    naming = loci.select("node", "study", locus=pl.col("flags").str.extract("in_ld_with=([^;]+)")).drop_nulls()
+    named = loci.select(naming.columns).join(naming, on=["study", "locus"], how="semi")
+    groups = pl.concat([naming, named]).select("node", least=pl.col("node").min().over("study", "locus"))
+    return groups.to_numpy().T
 
 
 def _within_one_reach(places: Ints, reach: Ints) -> np.ndarray:

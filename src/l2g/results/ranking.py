@@ -26,7 +26,7 @@ def rank_genes(matrix: pl.DataFrame, scores: pl.DataFrame, sets: Sets, genes: Ge
     Genes that tie for nearest all are. A non-coding gene can join them, but takes no coding gene's place.
     """
     rows = matrix.select(*PAIR, "distance").hstack(scores).with_row_index("row").sort(*_BEST_FIRST)
-    rows = rows.hstack(genes.table.select("coding", "^biotype$")[rows["gene_row"]])
+    rows = rows.hstack(genes.table.select("coding", "biotype")[rows["gene_row"]])
     distance = pl.col("distance")
     to_coding = pl.when("coding").then(distance).min().over("set")
     rows = rows.with_columns(

@@ -79,6 +79,7 @@ def run_tables(
     genes: Genes,
     *,
     study_evidence: Callable[[pl.DataFrame], pl.DataFrame],
+    ld_checked: bool,
     drug_targets: pl.DataFrame | None,
     scratch: Path | None,
 ) -> RunTables:
@@ -100,7 +101,7 @@ def run_tables(
         for keys, evidence in zip(explained, local.parts(), strict=True):
             own = _stretch(of_studies, keys).join(keys, on=PAIR, maintain_order="left")
             tables["evidence"].add(evidence_table(pl.concat([evidence, own], how="diagonal_relaxed"), sets, genes))
-    for part in gene_table(pl.concat(calls), sets, genes, drug_targets):
+    for part in gene_table(pl.concat(calls), sets, genes, drug_targets, ld_checked=ld_checked):
         tables["genes"].add(part)
     return RunTables(tables, sorted(gene_rows), reached)
 

@@ -37,8 +37,10 @@ def find_calls(explained: pl.DataFrame, terms: pl.DataFrame, items: pl.DataFrame
 
 
 def support_in_words() -> pl.Expr:
-    lists = [";".join(name for name in SUPPORT if bits & _BIT[name]) or None for bits in range(1 << len(SUPPORT))]
-    return pl.lit(pl.Series("support", lists)).gather(pl.col("support"))
+    lists = [""]
+    for name in SUPPORT:  # each name doubles the lists, so that a list's place is its bits
+        lists += [f"{earlier};{name}".lstrip(";") for earlier in lists]
+    return pl.lit(pl.Series("support", [None, *lists[1:]])).gather(pl.col("support"))
 
 
 def effect_in_words() -> pl.Expr:

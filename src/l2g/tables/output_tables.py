@@ -10,8 +10,6 @@ from l2g.tables import Schema
 from l2g.tables.categories import PARTIAL
 from l2g.tables.set_tables import Sets
 
-CATEGORIES = PARTIAL
-
 SCORES: Schema = {
     "study": pl.String,
     "locus": pl.String,
