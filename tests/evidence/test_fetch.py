@@ -10,11 +10,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import polars as pl
 import pytest
-from releases import write_release
+from releases import to_26_12, write_annotations, write_data_set, write_release
 from samples import make_world, write, write_gtf
 
 import l2g
 from l2g.evidence.reference import download
+from l2g.evidence.reference.reference_folder import read_reference
 
 WORLD = make_world(5)
 SETS = "/26.09/output/credible_set/part-0.parquet"
@@ -50,7 +51,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("L2G_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     root = write_release(tmp_path / "served" / "output", WORLD, new_layout=True).parent
-    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*.parquet")}
+    files = served(root)
     files["output/colocalisation/part-0.parquet"] = b"not needed"
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.faults, server.requests, server.ranges = {}, {}, [], True
@@ -115,3 +116,48 @@ def test_a_listed_path_outside_the_folder_is_refused(server, tmp_path):
     with pytest.raises(l2g.InputError, match="would leave the download folder"):
         l2g.reference.fetch(out=tmp_path / "ot", base_url=server.url)
     assert list(tmp_path.rglob("escaped*")) == []
+
+
+def served(root):
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*.parquet")}
+
+
+def test_release_26_12_is_fetched_with_its_small_data_sets(server, tmp_path):
+    write_annotations(to_26_12(tmp_path / "served" / "output"), "one", "two")
+    publish(server, served(tmp_path / "served"))
+    built = read_reference(l2g.reference.fetch(out=tmp_path / "ot", base_url=server.url))
+    assert set(built.annotations) == {"study_traits", "gene_sets", "drug_targets"}
+    assert "eqtl" in built.sources[0].kinds
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [("credible_set", "locus"), ("variant", "variantId"), ("enhancer_to_gene", "score"), ("target", "tss")],
+)
+def test_a_release_that_cannot_be_read_is_refused_after_one_file_of_each_kind(server, tmp_path, name, column):
+    output = tmp_path / "served" / "output"
+    write_data_set(output, name, pl.read_parquet(output / name).rename({column: "renamed"}))
+    publish(server, served(output.parent))
+    with pytest.raises(l2g.InputError, match=f"rest was not downloaded.*has no column {column}"):
+        l2g.reference.fetch(out=tmp_path / "ot", base_url=server.url)
+    assert set(Counter(path.split("/")[3] for path, _ in server.requests if "/output/" in path).values()) == {1}
+
+
+def test_fetching_replaces_only_what_was_fetched(server, tmp_path):
+    folder = tmp_path / "ot"
+    eqtl = pl.DataFrame({"chrom": "1", "pos": [109274968], "gene": "SORT1"})
+    own = l2g.reference.build(eqtl=eqtl, build="GRCh38", out=folder / "reference")
+    with pytest.raises(l2g.InputError, match="is not a fetched reference"):
+        l2g.reference.fetch(out=folder, base_url=server.url)
+    own.rename(folder / "own")
+    file = folder / "downloads" / SETS[1:]
+    file.parent.mkdir(parents=True)
+    file.write_text("mine")
+    with pytest.raises(l2g.InputError, match="is in the way"):
+        l2g.reference.fetch(out=folder, base_url=server.url)
+    assert file.read_text() == "mine"
+    file.unlink()
+    l2g.reference.fetch(out=folder, base_url=server.url)
+    file.write_text("damaged")
+    l2g.reference.fetch(out=folder, base_url=server.url)
+    assert file.read_bytes() == server.files[SETS]

@@ -1,30 +1,41 @@
 import json
 import math
 import shutil
+import struct
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
-from releases import consequence, write_release
+from releases import consequence, to_26_12, write_annotations, write_data_set, write_release
 from samples import EXAMPLE, SORT1, credible_set, make_world, write, write_world
 
 import l2g
-from l2g.evidence import store
-from l2g.evidence.reference import builder
+from l2g.evidence import checksums, store
+from l2g.evidence.reference import builder, reference_folder
+from l2g.evidence.reference.access import Reference
+from l2g.evidence.search import Search
 from l2g.io import spill
+from l2g.io.ledger import Ledger
+from l2g.loci.checking import sets_from_rows
 from l2g.matrix.platform import PLATFORM_FEATURES
+from l2g.readers.evidence import release_sets
+from l2g.tables import conform
+from l2g.tables.set_tables import SET_ROWS
 
+FORMATS = Path(__file__).parent.parent / "formats"
 WORLD = make_world(11)
+GENES = [gene["id"] for gene in WORLD["genes"][:2]]
 SETS = pl.DataFrame(WORLD["sets"], infer_schema_length=None)
 
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
-    return write_release(tmp_path_factory.mktemp("release"), WORLD)
+    return write_annotations(write_release(tmp_path_factory.mktemp("release"), WORLD), *GENES)
 
 
 @pytest.fixture(scope="module")
@@ -107,23 +118,176 @@ def test_an_interrupted_build_leaves_the_old_reference(release, built, tmp_path,
     assert_frame_equal(features(SETS, reference=old), features(SETS, reference=built))
 
 
-def test_a_damaged_or_later_reference_is_refused(built, tmp_path):
+def test_a_cut_or_later_reference_is_refused(built, tmp_path):
     copy = shutil.copytree(built, tmp_path / "copy")
     file = copy / "source-0" / "qtl_members.parquet"
-    content = file.read_bytes()
-    for damaged in (content[:-9], content[:200] + bytes(20) + content[220:]):
-        file.write_bytes(damaged)
-        with pytest.raises(l2g.InputError, match=r"qtl_members\.parquet is"):
-            features(SETS, reference=copy)
+    file.write_bytes(file.read_bytes()[:-9])
+    with pytest.raises(l2g.InputError, match=r"qtl_members\.parquet is missing or is not"):
+        features(SETS, reference=copy)
     manifest = json.loads((copy / "reference.json").read_text())
     (copy / "reference.json").write_text(json.dumps(manifest | {"format": 99}))
     with pytest.raises(l2g.InputError, match=r"format 99.*Upgrade"):
         features(SETS, reference=copy)
 
 
+def flips(file, count):
+    """Change one bit at a time: some anywhere, and as many in the last 600 bytes, which are a Parquet footer."""
+    content, random = file.read_bytes(), np.random.default_rng(0)
+    for at in [
+        *random.integers(0, len(content), count),
+        *random.integers(max(0, len(content) - 600), len(content), count),
+    ]:
+        damaged = bytearray(content)
+        damaged[at] ^= 1 << random.integers(8)
+        file.write_bytes(damaged)
+        yield at
+    file.write_bytes(content)
+
+
+def test_one_wrong_bit_in_any_file_is_noticed_on_opening(built, tmp_path):
+    copy = shutil.copytree(built, tmp_path / "copy")
+    files = [file for file in copy.rglob("*") if file.is_file()]
+    assert len(files) >= 12
+    for file in files:
+        for _ in flips(file, 8):
+            with pytest.raises(l2g.InputError, match=r"[Bb]uild (it|the reference) again"):
+                reference_folder.read_reference(copy)
+
+
+def test_one_wrong_bit_in_a_large_table_never_reaches_a_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(checksums, "BLOCK", 64)
+    monkeypatch.setattr(store, "ROW_GROUP", 20)
+    rows = pl.DataFrame({"site": range(0, 3000, 10), "ref": "A", "alt": ["C", "G", "T"] * 100})
+    path = store.write_store([rows], rows.schema, tmp_path / "table.parquet").path
+    written, keys, refused = checksums.Checksums.of(path), np.array([500, 510, 2990]), 0
+    for _ in flips(path, 150):
+        try:
+            assert_frame_equal(store.ParquetStore(path, rows.schema, written).at(keys), rows[[50, 51, 299]])
+        except l2g.InputError:
+            refused += 1
+    assert 150 < refused < 300  # row groups that are not needed are not read
+
+
+def test_a_raw_release_is_checked_by_its_page_checksums(release, tmp_path):
+    file = shutil.copytree(release, tmp_path / "copy") / "intervals" / "part-0.parquet"
+    rows = pq.read_table(file)
+    pq.write_table(rows, file, compression="none", write_page_checksum=True, write_statistics=False)
+    score = struct.pack("<d", rows["score"][0].as_py())
+    file.write_bytes(file.read_bytes().replace(score, struct.pack("<d", 0.123)))
+    with pytest.raises(l2g.InputError, match=r"part-0\.parquet: damaged Parquet"):
+        features(SETS, reference=tmp_path / "copy")
+
+
+def test_a_rebuild_removes_only_what_the_earlier_build_wrote(built, tmp_path):
+    eqtl = credible_set(gene_id=SORT1)
+    for number, earlier in enumerate((built, FORMATS / "reference-1")):
+        folder = shutil.copytree(earlier, tmp_path / str(number))
+        (folder / "source-2024-raw").mkdir()
+        mine = [folder / "source-2024-raw" / "a.txt", folder / "source-0" / "notes.txt", folder / "exons.parquet"]
+        for file in mine:
+            file.write_text("mine")
+        l2g.reference.build(eqtl=eqtl, build="GRCh38", out=folder, force=True)
+        assert [file.read_text() for file in mine] == ["mine"] * 3
+        assert not (folder / "source-0" / "links.parquet").exists()
+        assert features(credible_set(), reference=folder)["eqtl_pics_clpp_max"].max() > -1
+
+
+def test_a_build_never_replaces_its_own_input(tmp_path):
+    (tmp_path / "out").mkdir()
+    credible_set(gene_id=SORT1).write_parquet(file := tmp_path / "out" / "genes.parquet")
+    with pytest.raises(l2g.InputError, match="is an input"):
+        l2g.reference.build(eqtl=file, build="GRCh38", out=file.parent, force=True)
+    assert "pip" in pl.read_parquet(file).columns
+
+
+def test_release_26_12_gives_what_26_09_gives(release, tmp_path, monkeypatch):
+    monkeypatch.setattr(release_sets, "_SETS_TO_A_GROUP", 7)
+    monkeypatch.setattr(spill, "HELD_BYTES", 1000)
+    newer = write_annotations(to_26_12(write_release(tmp_path / "newer", WORLD, new_layout=True)), *GENES)
+    expected = l2g.score(release / "credible_set", reference=release, report=False)
+    built = l2g.reference.build(newer, out=tmp_path / "built")
+    assert not list(built.rglob(".*"))
+    for reference in (newer, built):
+        assert_frame_equal(features(SETS, reference=reference), features(SETS, reference=release))
+        assert_frame_equal(qtl_hits(reference), qtl_hits(release))
+    found = l2g.score(newer / "credible_set", reference=built, report=False)
+    assert_frame_equal(found.scores, expected.scores)
+    assert_frame_equal(found.loci, expected.loci)
+    shutil.rmtree(newer / "credible_set_variant")
+    with pytest.raises(l2g.InputError, match="they are in credible_set_variant"):
+        features(SETS, reference=newer)
+
+
+def test_a_trans_flag_of_26_12_is_heeded(tmp_path):
+    newer = to_26_12(write_release(tmp_path, WORLD, new_layout=True))
+    write_data_set(
+        newer, "credible_set", pl.read_parquet(newer / "credible_set").with_columns(qualityControls=["Trans QTL"])
+    )
+    assert qtl_hits(newer).is_empty()
+
+
+def qtl_hits(folder, rows=None):
+    """The strong QTLs of some sets, with their directions."""
+    reference = Reference(folder, [], Ledger(), 1, None)
+    rows = SETS.with_columns(beta=0.1) if rows is None else rows
+    sets, genes = (
+        sets_from_rows(conform(rows.with_columns(study=pl.lit("s")), SET_ROWS), "sets", Ledger()),
+        reference.genes("GRCh38"),
+    )
+    search = Search(sets, genes, reference.sources(sets, genes), None)
+    hits = search.qtls(search.sources[0])
+    found = hits.with_variant(hits.strong).select("set", "study", "kind", "tissue", "neglogp", "value", "direction")
+    return found.sort("set", "study", "value")
+
+
+def test_a_release_gives_directions_and_names_tissues(release, built):
+    for reference in (release, built):
+        found = qtl_hits(reference).drop_nulls("direction")
+        assert set(found.select("kind", "tissue", "direction").rows()) == {
+            ("eqtl", "liver", -1),
+            ("sqtl", "liver", -1),
+            ("pqtl", "liver", 1),
+        }
+
+
+def test_traits_mouse_phenotypes_and_drug_targets(release, built):
+    first, second = GENES
+    for folder in (release, built):
+        reference = Reference(folder, [], Ledger(), 1, None)
+        assert reference.study_traits().rows() == [("s", "Height", "EFO_0004339")]
+        assert set(reference.gene_sets().rows()) == {(first, "MP:1", "short tail"), (second, "MP:2", "long tail")}
+        assert set(reference.drug_targets().rows()) == {
+            (first, "small molecule: Advanced Clinical; antibody: GO CC high conf", "phase 3"),
+            (second, None, "approved"),
+        }
+    old = Reference(FORMATS / "reference-1", [], Ledger(), 1, None)
+    assert (old.study_traits(), old.gene_sets(), old.drug_targets()) == (None, None, None)
+
+
+def test_a_small_data_set_with_other_columns_is_named_and_not_used(release, tmp_path):
+    copy, ledger = shutil.copytree(release, tmp_path / "copy"), Ledger()
+    write_data_set(
+        copy, "target_tractability", pl.read_parquet(copy / "target_tractability").rename({"category": "id"})
+    )
+    write_data_set(copy, "clinical_target", pl.DataFrame({"targetId": GENES, "phase": 4}))
+    found = Reference(copy, [], ledger, 1, None).drug_targets()
+    assert (found["tractability"].count(), found["clinical_stage"].count()) == (1, 0)
+    assert "has no column maxClinicalStage" in ledger.notes[-1]
+
+
+def test_a_borrowed_set_keeps_the_users_effect_and_not_the_lenders(built):
+    lead = SETS.filter(locus="L3").sort("pip")[-1].with_columns(beta=0.3, neglogp=9.0, method=pl.lit("lead"))
+    for rows, beta in ((lead, 0.3), (lead.with_columns(ref="alt", alt="ref"), -0.3)):
+        lent = Reference(built, [], Ledger(), 1, None).lend_sets(conform(rows, SET_ROWS), "GRCh38")
+        assert lent.height > 1
+        assert lent.drop_nulls("beta").select("pos", "alt", "beta", "neglogp").rows() == [
+            (lead["pos"][0], lead["alt"][0], beta, 9.0)
+        ]
+
+
 def test_a_reference_of_format_1_still_opens():
     """The folder is as the first release wrote it. Never write it again: add one for each new format."""
-    reference = Path(__file__).parent.parent / "formats" / "reference-1"
+    reference = FORMATS / "reference-1"
     lead = pl.DataFrame({"rsid": ["rs1000"]})
     matrix = l2g.features(lead, reference=reference).filter(gene="one")
     wanted = {

@@ -86,6 +86,8 @@ def set_pieces(
         raise InputError(f"{folder} has no members: they are in {MEMBERS_DATA_SET}, beside it. Download that too.")
     columns = ["id", "studyId", "studyType", "leadVariantId", "fineMappingMethod", "confidence", "qualityControls"]
     sets = pl.concat(_from_flat(batch) for batch in read_all(folder, columns))
+    if sets["locus"].n_unique() < sets.height:
+        raise InputError(f"{folder}: two sets have the same id. Check that it holds the files of one release, once.")
     with Spill(scratch, by=pl.col("row") // _SETS_TO_A_GROUP) as spill:
         for batch in _flat_members(members, sets["locus"], ledger):
             spill.add(batch.filter(sets["gwas"].gather(batch["row"]) == gwas))
