@@ -42,7 +42,12 @@ def write_release(folder, world, *, new_layout=False):
                 for m in members
             ]
             sets.append(
-                {"studyLocusId": locus if kind == "gwas" else study, "studyId": study, "studyType": kind, "variantId": variant_id(lead)}
+                {
+                    "studyLocusId": locus if kind == "gwas" else study,
+                    "studyId": study,
+                    "studyType": kind,
+                    "variantId": variant_id(lead),
+                }
                 | {"finemappingMethod": "SuSie", "confidence": SUSIE, "isTransQtl": False, "locus": listed}
                 | {"pValueMantissa": 10 ** (-lead["neglogp"] % 1), "pValueExponent": int(-lead["neglogp"] // 1)}
             )

@@ -7,7 +7,13 @@ from polars.testing import assert_frame_equal
 from samples import CELSR2, EXAMPLE, PSRC1, SORT1, credible_set, write
 
 import l2g
+from l2g.evidence.files import read_files
+from l2g.evidence.search import Search
 from l2g.genome.genes import embedded_genes
+from l2g.io.ledger import Ledger
+from l2g.loci.checking import sets_from_rows
+from l2g.tables import conform
+from l2g.tables.set_tables import SET_ROWS
 
 
 def feature(name, rows=None, build="GRCh38", **options):
@@ -120,7 +126,7 @@ def test_swaps_strands_and_gaps_in_a_chain(tmp_path):
 def test_evidence_in_the_other_build_is_refused():
     eqtl = pl.read_csv(EXAMPLE, separator="\t").with_columns(gene_id=pl.lit(SORT1))
     with pytest.raises(l2g.InputError, match=r"0\.0% in GRCh37 and .*% in GRCh38.*@GRCh38"):
-        l2g.score(credible_set(), build="GRCh37", eqtl=eqtl)
+        l2g.score(pl.DataFrame({"chrom": "1", "pos": [109817590]}), build="GRCh37", eqtl=eqtl)
     genes = embedded_genes("GRCh37").table.filter("coding")[::100]
     links = genes.select("chrom", "gene_id", start=pl.col("tss") + 500, end=pl.col("tss") + 900)
     with pytest.raises(l2g.InputError, match=r"100\.0% in GRCh37.*@GRCh37"):
@@ -174,6 +180,20 @@ def test_each_vep_format(form, tmp_path):
     severities = feature("vep_ave", vep=path)
     assert (severities["SORT1"], severities["PSRC1"]) == (0.6 * 0.66, 0.08)
     assert feature("polyphen_credset_max", vep=path) == {"SORT1": 0.25}
+
+
+def test_the_allele_with_a_consequence_is_named_in_either_order(tmp_path):
+    path = tmp_path / "vep.vcf"
+    path.write_text(VEP["vcf"].replace("|", "\t").replace("/", "|").rpartition("\n")[0] + "\n")
+    genes = embedded_genes("GRCh38")
+    sources = read_files({"vep": path}, genes, "GRCh38", {}, Ledger()).sources
+    for rows in (credible_set(), credible_set().with_columns(ref="alt", alt="ref")):
+        rows = conform(rows.with_columns(study=pl.lit("s"), locus=pl.lit("L")), SET_ROWS)
+        found = Search(sets_from_rows(rows, "sets", Ledger()), genes, sources, None).consequences()
+        stated = found.filter(source="vep")
+        assert set(stated.select("term", "allele").rows()) == {("missense_variant", "T"), ("frameshift_variant", "G")}
+        assert stated["refined_severity"].equals(stated["severity"])
+        assert found.filter(source="by position")["allele"].count() == 0
 
 
 def test_vep_overrides_position_only_for_the_gene_it_names(tmp_path):

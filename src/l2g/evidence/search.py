@@ -83,7 +83,6 @@ class Search:
             rows = self._match(source, "consequences", stated=pl.col("alt").is_not_null())
             parts.append(rows.with_columns(self._allele(rows), refined_severity="severity", source=pl.lit(source.name)))
         guessed = by_position(unannotated, self.genes).with_columns(source=pl.lit("by position"))
-        guessed = guessed.with_columns(refined_severity=pl.coalesce(pl.col("^refined_severity$"), "severity"))
         for part in parts:
             guessed = guessed.join(part, on=["variant_row", "gene_row"], how="anti")
         return self._of_members(pl.concat(conform(part, EFFECTS) for part in (*parts, guessed)))
