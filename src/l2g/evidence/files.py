@@ -11,7 +11,7 @@ from l2g.evidence.source import Source
 from l2g.evidence.store import MemoryStore
 from l2g.genome.builds import split_build
 from l2g.genome.genes import Genes
-from l2g.io.intake import Table, as_list, file_stem, is_path, open_table, with_layout
+from l2g.io.intake import Table, as_list, file_stem, is_path, open_table
 from l2g.io.layouts import Layout
 from l2g.io.ledger import Ledger
 
@@ -74,15 +74,9 @@ def _names(files: Sequence[Any], option: str) -> list[str]:
 
 def open_qtl(file: Any, columns: Mapping[str, str], ledger: Ledger) -> tuple[Table, bool]:
     """A QTL table, and whether it holds regional statistics rather than credible sets or leads."""
-    from l2g.readers.evidence.qtl_sets import QTL_LEAD_LAYOUT, QTL_SET_LAYOUT
-    from l2g.readers.evidence.qtl_statistics import REGIONAL_LAYOUTS, is_regional
+    from l2g.readers.evidence.qtl_kinds import QTL_LAYOUTS, open_qtl_table
 
-    layouts = [QTL_SET_LAYOUT, *REGIONAL_LAYOUTS, QTL_LEAD_LAYOUT]
-    what = "QTL credible sets, lead variants or statistics, with a gene and a position in each row"
-    table = open_table(file, layouts, what=what, ledger=ledger, columns=_own(columns, layouts))
-    if table.layout not in REGIONAL_LAYOUTS:
-        return table, False
-    return (table, True) if is_regional(table) else (with_layout(table, QTL_LEAD_LAYOUT, columns), False)
+    return open_qtl_table(file, _own(columns, QTL_LAYOUTS), ledger)
 
 
 def _qtls(name: str, table: Table, kind: str, genes: Genes, build: str | None, sites: pl.Series | None) -> Source:

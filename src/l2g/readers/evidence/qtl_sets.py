@@ -6,17 +6,18 @@ import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
-from l2g.genome.builds import check_build, fit_variants
+from l2g.genome.builds import BUILDS, Fit, check_build, check_positions, fit_variants
 from l2g.genome.genes import Genes
 from l2g.io import fields
 from l2g.io.intake import Table
-from l2g.io.layouts import CHROM_NAMES, GENE_NAMES, PLACE, POS_NAMES, TISSUE_NAMES, Layout
 from l2g.readers.annotation.gene_names import find_genes
+from l2g.readers.columns.effect_allele import aligned_alleles
 from l2g.readers.evidence.qtl_significance import not_significant, verdict_columns
-from l2g.readers.loci.credible_sets import PIP_NAMES, SET_NAMES, STATISTICS, name_sets, probabilities
+from l2g.readers.evidence.qtl_statistics import gene_of_file
+from l2g.readers.loci.credible_sets import name_sets, probabilities
 from l2g.readers.loci.members import drop_repeats, factor_weights, rescale
 from l2g.readers.pvalues import neglogp_from_z
-from l2g.tables import QTL_KINDS, conform, site, variant_name
+from l2g.tables import QTL_KINDS, SPAN, conform, site, variant_name
 from l2g.tables.evidence_tables import QTL_MEMBERS, QTL_SIGNALS
 
 CIS = 5_000_000
@@ -26,30 +27,6 @@ _CROWDED = 5_000
 _SAMPLE = 50_000
 _TRAIT = ["study", "tissue", "trait", "gene_row"]
 """Together they name one molecular trait."""
-
-_COLUMNS = {
-    **PLACE,
-    **STATISTICS,
-    # A file may also place the gene, so a column that says it is the variant's comes first.
-    "chrom": f"variant_chr|variant_chrom|var_chr|snp_chr|{CHROM_NAMES}",
-    "pos": f"variant_pos|variant_position|var_from|snp_pos|{POS_NAMES}",
-    "beta": f"{STATISTICS['beta']}|slope",
-    "se": f"{STATISTICS['se']}|slope_se",
-    "z": "z|zscore|z_score",
-    "gene_id": f"{GENE_NAMES}|molecular_trait_object_id|molecular_trait_id|phenotype_id|phe_id|protein",
-    "gene": "gene|gene_name|gene_symbol|symbol",
-    "tissue": TISSUE_NAMES,
-    "study": "study|study_id|dataset_id",
-    "trait": "molecular_trait_id|phenotype_id|phe_id",
-    "locus": "locus|locus_id|region",
-    "cs": SET_NAMES,
-    "pip": PIP_NAMES,
-    "lbf": "lbf|logbf|log_bf|labf",
-    "kind": "qtl_type",
-    "trans": "cis_or_trans|cis_trans",
-}
-QTL_SET_LAYOUT = Layout("QTL credible sets", _COLUMNS, needs=["pip", "gene_id", "pos|variant|rsid"])
-QTL_LEAD_LAYOUT = Layout("QTL lead variants", _COLUMNS, needs=["gene_id", "pos|variant|rsid"])
 
 
 @dataclass(frozen=True)
@@ -74,13 +51,16 @@ def read_qtl_file(
     rows = _usable_rows(table, rows, kind, genes)
     if leads:
         _check_leads(table, rows)
-    ledger.note(f"Read {name} as {(QTL_LEAD_LAYOUT if leads else QTL_SET_LAYOUT).name}.")
-    rows, keys = (rows, [*_TRAIT, "site", "ref", "alt"]) if leads else (name_sets(table, rows), [*_TRAIT, "locus"])
+    ledger.note(f"Read {name} as {table.layout.name}.")
+    rows, keys = (rows, [*_TRAIT, "site"]) if leads else (name_sets(table, rows), [*_TRAIT, "locus"])
     has_factors = rows["lbf"].is_finite().any()
     far = np.abs(rows["site"].to_numpy() - genes.tss_in(build)[rows["gene_row"].to_numpy()]) > CIS
     rows = rows.with_columns(far=far)
     if sites is not None and build == genes.build:
         rows = _signals_that_matter(rows, keys, sites)
+    rows = rows.with_columns(*aligned_alleles(table, rows, rows["beta"]), fields.text(rows, "rsid"))
+    if leads:
+        keys += ["ref", "alt"]
     named = rows.select(keys).unique(maintain_order=True).with_row_index("set")
     named = named.with_columns(qtl=variant_name() if leads else "locus")
     rows = rows.join(named.drop("qtl"), on=keys, nulls_equal=True).sort("set", "site", "pip")
@@ -115,21 +95,36 @@ def read_qtl(
 
 def _placed_rows(table: Table, build: str | None) -> tuple[pl.DataFrame, str]:
     """The rows that have a `site`, and their build."""
-    rows = fields.locate(table, table.read(table.columns | verdict_columns(table)), rare_exponents=True)
-    fields.need_positions(table, rows["pos"].count(), rows)
-    rows = table.ledger.drop(table.name, rows, pl.col("pos").is_null(), "no position").with_columns(site=site())
-    return rows, check_build(table.name, fit_variants(rows["site"]), build)
+    rows = table.read(table.columns | verdict_columns(table))
+    # Alleles are parsed later, for the few rows that matter.
+    placing = rows.select("line", *(name for name in ("chrom", "pos", "variant", "rsid") if name in rows.columns))
+    sites = fields.locate(table, placing.with_columns(ref=None, alt=None), rare_exponents=True).select(site=site())
+    fields.need_positions(table, sites["site"].count(), rows)
+    rows = table.ledger.drop(table.name, rows.hstack(sites), pl.col("site").is_null(), "no position")
+    check_positions(table.name, rows["site"], describe=lambda row: f"{table.unit} {rows['line'][row]}")
+    return rows, check_build(table.name, _fit_ids(rows) or fit_variants(rows["site"]), build)
+
+
+def _fit_ids(rows: pl.DataFrame) -> Fit | None:
+    """GTEx's ids end in their build, which is the file's too unless a column gives another position."""
+    ids = fields.text(rows.head(1), "variant")
+    for build in BUILDS:
+        if ids.str.ends_with(f"_b{build[-2:]}").any() and ids.str.contains(rf"\D{rows['site'][0] % SPAN}\D").any():
+            return Fit({name: int(name == build) for name in BUILDS}, 1, f"id, {ids[0]}, by its ending", build)
+    return None
 
 
 def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Genes) -> pl.DataFrame:
     """With their columns parsed, and `weak` where the file says that a row is not significant."""
     leads = "pip" not in rows.columns
+    if "gene_id" not in rows.columns:
+        rows = rows.with_columns(gene_id=pl.lit(gene_of_file(table), pl.String))
     rows = rows.with_columns(
-        *(fields.text(rows, column) for column in ("study", "trait", "rsid")),
+        *(fields.text(rows, column) for column in ("study", "trait")),
         fields.label(rows, "tissue").fill_null(table.stem if table.path else kind or "qtl"),
         fields.number(table, rows, "lbf"),
         _significance(table, rows),
-        _effect(table, rows),
+        fields.number(table, rows, "beta" if "beta" in rows.columns else "z").alias("beta"),  # only its sign is used
         find_genes(table, rows, genes),
         pip=1.0 if leads else probabilities(table, rows),
     )
@@ -145,7 +140,7 @@ def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Gene
         unusable["trans QTL"] = pl.col("trans") == "trans"
     for reason, where in (unusable | {"no PIP": pl.col("pip").is_null()}).items():
         rows = table.ledger.drop(table.name, rows, where, reason)
-    return rows.drop("gene_id", "gene", "variant", "se", "p", "z", strict=False)
+    return rows.drop("gene_id", "gene", "chrom", "se", "p", "z", strict=False)
 
 
 def _check_leads(table: Table, rows: pl.DataFrame) -> None:
@@ -170,13 +165,6 @@ def _signals_that_matter(rows: pl.DataFrame, keys: list[str], sites: pl.Series) 
     repeated = (signal ^ rows["site"].hash()).is_duplicated()
     telling = rows["site"].is_in(sites.implode()) | rows["far"] | rows["weak"] | repeated
     return rows.filter(signal.is_in(signal.filter(telling).implode()))
-
-
-def _effect(table: Table, frame: pl.DataFrame) -> pl.Series:
-    """`beta` for alt, or a z-score, since only its sign is used. Null unless alt is surely the effect allele."""
-    effect = fields.number(table, frame, "beta" if "beta" in frame.columns else "z").alias("beta")
-    unclear = table.columns.get("alt") in ("allele1", "minor_allele")
-    return effect.set(frame["alt"].is_null() | unclear, None)
 
 
 def _significance(table: Table, frame: pl.DataFrame) -> pl.Series:
