@@ -22,6 +22,7 @@ STRONG_CLPP = 0.01
 """The threshold of Hormozdiari et al. 2016."""
 _RIVALS = ["gene_row", "kind", "trans"]
 """At a set, the signals that agree in these compete to be the best."""
+_MEMBERSHIP = (pl.col("set").cast(pl.Int64) * (1 << 32) + pl.col("variant_row")).alias("membership")
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,11 @@ class QtlHits:
 
         That is 1 if the allele that raises the molecular trait raises the GWAS trait, -1 if it lowers it, or null.
         """
-        theirs = self.shared.select("signal", "variant_row", "alt", "swapped", "sign", their_pip="pip")
-        ours = self.members.select("set", "variant_row", "member_row", "pip", "beta")
-        pairs = hits.select("set", "signal").unique().join(theirs, on="signal").join(ours, on=["set", "variant_row"])
+        # Most of a signal's variants are not the set's, so pairs are formed from row numbers alone.
+        theirs = self.shared.select("signal", "variant_row").with_row_index("shared_row")
+        pairs = hits.select("set", "signal").unique().join(theirs, on="signal").with_columns(_MEMBERSHIP)
+        pairs = pairs.join(self.members.select(_MEMBERSHIP, "member_row", "pip", "beta"), on="membership")
+        pairs = pairs.hstack(self.shared.select("alt", "swapped", "sign", their_pip="pip")[pairs["shared_row"]])
         weight = pl.col("pip") * pl.col("their_pip")
         traced = pairs.group_by("set", "signal").agg(
             pl.col("member_row").filter(weight == weight.max()).max(),

@@ -30,7 +30,10 @@ def at_keys(frame: pl.DataFrame, keys: Ints) -> pl.DataFrame:
 
 
 def _holds_key(low: Ints, high: Ints, keys: Ints) -> np.ndarray:
-    return np.append(keys, np.iinfo(np.int64).max)[np.searchsorted(keys, low)] <= high
+    if not len(keys):
+        return np.zeros(len(low), bool)
+    following = keys.take(np.searchsorted(keys, low), mode="clip")
+    return np.asarray((low <= following) & (following <= high))
 
 
 @dataclass(frozen=True)
