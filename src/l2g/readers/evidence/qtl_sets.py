@@ -86,13 +86,6 @@ def read_qtl_file(
     )
 
 
-def read_qtl(
-    table: Table, kind: str | None, genes: Genes, build: str | None, *, detail: bool = False
-) -> tuple[pl.DataFrame, pl.DataFrame, str]:
-    found = read_qtl_file(table, kind, genes, build)
-    return found.members, found.signals, found.build
-
-
 def _placed_rows(table: Table, build: str | None) -> tuple[pl.DataFrame, str]:
     """The rows that have a `site`, and their build."""
     rows = table.read(table.columns | verdict_columns(table))

@@ -47,7 +47,7 @@ class NestedSets:
     def batches(self) -> Iterator[pl.DataFrame]:
         """A row a set: row, study, lead, members; for a GWAS locus, method, confidence; for a QTL trans, neglogp."""
         # Decoding members is most of the work, and a row group may hold only the other kind of set.
-        if not any(batch.filter(_IS_GWAS == self.gwas).height for batch in self.piece.frames(["studyType"])):
+        if not any(batch.filter(self.gwas == _IS_GWAS).height for batch in self.piece.frames(["studyType"])):
             return
         for batch in self.piece.frames(_NESTED_GWAS if self.gwas else _NESTED_QTL, ["beta", "locus.beta"]):
             yield _from_nested(batch, gwas=self.gwas)
