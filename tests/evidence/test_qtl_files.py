@@ -47,6 +47,7 @@ DIRECTIONS = [
     (f"gene|SNP|A1|A2|beta|se|p\nSORT1|1:{POS}:G:T|G|T|-0.5|0.05|1e-23", 1),
     (f"gene_id|variant_id|slope|slope_se|pval_nominal\nSORT1|chr1_{POS}_G_T_b38|0.5|0.05|1e-23", 1),
     (f"molecular_trait_id|cs_id|variant|pip|beta\nSORT1|L1|chr1_{POS}_G_T|1|0.5", 1),
+    (f"gene_id|region|cs_id|variant|pip|beta\nSORT1|chr1:1-2|L1|chr1_{POS}_G_T|1|0.5", 1),
     (f"Pvalue|SNP|SNPChr|SNPPos|AssessedAllele|OtherAllele|Zscore|Gene|FDR\n1e-19|rs1|1|{POS}|G|T|-9|SORT1|0", 1),
     (f"CHROM|GENPOS|ID|ALLELE0|ALLELE1|BETA|SE|LOG10P|gene\n1|{POS}|1:109817590:G:T:imp:v1|T|G|-0.5|0.05|23|SORT1", 1),
     (f"gene|chrom|pos|ref|alt\nSORT1|1|{POS}|G|T", None),

@@ -85,17 +85,17 @@ def _qtls(name: str, table: Table, kind: str, genes: Genes, build: str | None, s
     found = read_qtl_file(table, kind, genes, build, sites)
     kinds = {kind, f"{kind}_factors"} if found.has_factors else {kind}
     stores = {"qtl_members": MemoryStore.of(found.members), "qtl_signals": MemoryStore.of(found.signals.drop("qtl"))}
-    return Source(name, found.build, frozenset(kinds), stores)
+    return Source(name, found.build, frozenset(kinds), stores, names_tissues="tissue" in table.columns)
 
 
 def _links(name: str, file: Any, genes: Genes, build: str | None, columns: Mapping[str, str], ledger: Ledger) -> Source:
-    from l2g.readers.evidence.links import LINK_LAYOUTS, read_links
+    from l2g.readers.evidence.links import LINK_LAYOUTS, names_tissues, read_links
 
     what = "links: chrom, start, end and gene_id, or a layout such as ABC, ENCODE-rE2G or BEDPE"
     table = open_table(file, LINK_LAYOUTS, what=what, ledger=ledger, columns=_own(columns, LINK_LAYOUTS))
     kinds = frozenset({"link", table.layout.link_family})
     links, build = read_links(table, genes, build)
-    return Source(name, build, kinds, {"links": MemoryStore.of(links)})
+    return Source(name, build, kinds, {"links": MemoryStore.of(links)}, names_tissues=names_tissues(table))
 
 
 def _own(columns: Mapping[str, str], layouts: Sequence[Layout]) -> dict[str, str]:

@@ -31,6 +31,8 @@ class Source:
     stores: Mapping[str, Store]
     renumber: pl.Series | None = field(default=None)
     """The run's `gene_row` for each of the source's own, if they differ."""
+    names_tissues: bool = True
+    """If not, its file's name stands in for the tissue."""
 
     def at(self, table: str, keys: Ints) -> pl.DataFrame:
         """The rows of one of its tables at some sorted keys."""

@@ -99,7 +99,13 @@ def write_reference(
         "genes": {"name": genes.name, "build": genes.build, "own": own_genes},
         "chain": [chain.source, chain.target] if chain else None,
         "sources": [
-            {"name": source.name, "build": source.build, "kinds": sorted(source.kinds), "tables": sorted(source.stores)}
+            {
+                "name": source.name,
+                "build": source.build,
+                "kinds": sorted(source.kinds),
+                "tables": sorted(source.stores),
+                "names_tissues": source.names_tissues,
+            }
             for source in sources
         ],
         "bytes": {name: file.stat().st_size for name, file in files.items()},
@@ -164,7 +170,11 @@ def _read(folder: Path) -> Built:
     genes = Genes(manifest["genes"]["name"], manifest["genes"]["build"], conform(table("genes"), GENES), exons)
     sources = [
         Source(
-            entry["name"], entry["build"], frozenset(entry["kinds"]), {name: store(i, name) for name in entry["tables"]}
+            entry["name"],
+            entry["build"],
+            frozenset(entry["kinds"]),
+            {name: store(i, name) for name in entry["tables"]},
+            names_tissues=entry.get("names_tissues", True),
         )
         for i, entry in enumerate(manifest["sources"])
     ]

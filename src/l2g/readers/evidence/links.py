@@ -111,6 +111,10 @@ def read_links(table: Table, genes: Genes, build: str | None) -> tuple[pl.DataFr
     return conform(frame, LINKS), build
 
 
+def names_tissues(table: Table) -> bool:
+    return "tissue" in table.columns or table.layout is _PEAK_MATRIX
+
+
 def _by_cell_type(table: Table) -> pl.DataFrame:
     """A peak matrix has a column of scores for each cell type. This has a row for each significant one."""
     cell_types = {

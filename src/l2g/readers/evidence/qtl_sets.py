@@ -17,7 +17,7 @@ from l2g.readers.evidence.qtl_statistics import gene_of_file
 from l2g.readers.loci.credible_sets import name_sets, probabilities
 from l2g.readers.loci.members import drop_repeats, factor_weights, rescale
 from l2g.readers.pvalues import neglogp_from_z
-from l2g.tables import QTL_KINDS, SPAN, conform, site, variant_name
+from l2g.tables import QTL_KINDS, conform, site, variant_name
 from l2g.tables.evidence_tables import QTL_MEMBERS, QTL_SIGNALS
 
 CIS = 5_000_000
@@ -91,9 +91,10 @@ def _placed_rows(table: Table, build: str | None) -> tuple[pl.DataFrame, str]:
     rows = table.read(table.columns | verdict_columns(table))
     # Alleles are parsed later, for the few rows that matter.
     placing = rows.select("line", *(name for name in ("chrom", "pos", "variant", "rsid") if name in rows.columns))
-    sites = fields.locate(table, placing.with_columns(ref=None, alt=None), rare_exponents=True).select(site=site())
-    fields.need_positions(table, sites["site"].count(), rows)
-    rows = table.ledger.drop(table.name, rows.hstack(sites), pl.col("site").is_null(), "no position")
+    placed = fields.locate(table, placing.with_columns(ref=None, alt=None), rare_exponents=True)
+    fields.need_positions(table, placed["pos"].count(), rows)
+    rows = rows.with_columns(*placed.select("chrom", "pos", site=site()))
+    rows = table.ledger.drop(table.name, rows, pl.col("site").is_null(), "no position")
     check_positions(table.name, rows["site"], describe=lambda row: f"{table.unit} {rows['line'][row]}")
     return rows, check_build(table.name, _fit_ids(rows) or fit_variants(rows["site"]), build)
 
@@ -102,7 +103,7 @@ def _fit_ids(rows: pl.DataFrame) -> Fit | None:
     """GTEx's ids end in their build, which is the file's too unless a column gives another position."""
     ids = fields.text(rows.head(1), "variant")
     for build in BUILDS:
-        if ids.str.ends_with(f"_b{build[-2:]}").any() and ids.str.contains(rf"\D{rows['site'][0] % SPAN}\D").any():
+        if ids.str.ends_with(f"_b{build[-2:]}").any() and ids.str.contains(rf"\D{rows['pos'][0]}\D").any():
             return Fit({name: int(name == build) for name in BUILDS}, 1, f"id, {ids[0]}, by its ending", build)
     return None
 
@@ -133,7 +134,7 @@ def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Gene
         unusable["trans QTL"] = pl.col("trans") == "trans"
     for reason, where in (unusable | {"no PIP": pl.col("pip").is_null()}).items():
         rows = table.ledger.drop(table.name, rows, where, reason)
-    return rows.drop("gene_id", "gene", "chrom", "se", "p", "z", strict=False)
+    return rows.drop("gene_id", "gene", "se", "p", "z", strict=False)
 
 
 def _check_leads(table: Table, rows: pl.DataFrame) -> None:
