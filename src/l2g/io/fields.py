@@ -26,8 +26,9 @@ _CHROMOSOME_CODES = {name: name for name in CHROMOSOMES} | {
     "PAR1": "X",
     "PAR2": "X",
 }
-_USUAL_SPELLINGS = pl.Enum([prefix + code for prefix in ("", "chr") for code in _CHROMOSOME_CODES])
-_PLAIN_ID_STARTS = [prefix + name for prefix in ("", "chr") for name in (*CHROMOSOMES, "23")]
+_USUAL_SPELLINGS = {
+    prefix + code: name for prefix in ("", "chr") for code, name in _CHROMOSOME_CODES.items() if "PAR" not in code
+}
 _RAISED_MINUS = "\u207b"
 _MITOCHONDRION = 16_571
 _CONTIG = r"^(0|UN.*|.*_(ALT|RANDOM|FIX|HAP\d|PATCH)|(GL|KI|KN|KQ|KV|KZ|JH|ML)\d+.*|_?(HS|HG).*)$"
@@ -148,10 +149,11 @@ def position(table: Table, frame: pl.DataFrame, column: str = "pos", *, rare_exp
 
 def chromosome(table: Table, frame: pl.DataFrame, column: str = "chrom") -> pl.Series:
     """Chromosomes of type CHROM. Unplaced and alternative contigs are null."""
+    if frame[column].dtype == CHROM:
+        return frame[column]
     raw = _strings(frame, column)
-    usual = raw.cast(_USUAL_SPELLINGS, strict=False)
-    if usual.null_count() == raw.null_count():
-        return pl.Series(column, 2 * [*_CHROMOSOME_CODES.values()], CHROM).gather(usual.to_physical())
+    if (usual := _usual_chromosome(raw)).null_count() == raw.null_count():
+        return usual
     names = raw.unique().drop_nulls()
     known = chromosome_names(names)
     wrong = names.filter(known.is_null() & ~_chromosome_code(names).str.contains(_CONTIG))
@@ -162,6 +164,12 @@ def chromosome(table: Table, frame: pl.DataFrame, column: str = "chrom") -> pl.S
 def chromosome_names(spellings: pl.Series) -> pl.Series:
     """The CHROM of each spelling, or null."""
     return _chromosome_code(spellings).replace_strict(_CHROMOSOME_CODES, default=None, return_dtype=CHROM)
+
+
+def _usual_chromosome(raw: pl.Series) -> pl.Series:
+    """As `chromosome_names`, by one cast, which knows only the usual spellings."""
+    places = raw.cast(pl.Enum(list(_USUAL_SPELLINGS)), strict=False).to_physical()
+    return pl.Series(raw.name, list(_USUAL_SPELLINGS.values()), CHROM).gather(places)
 
 
 def _chromosome_code(spellings: pl.Series) -> pl.Series:
@@ -196,10 +204,10 @@ def _positions_in_ids(frame: pl.DataFrame, column: str) -> pl.DataFrame:
     ids = _strings(frame, column)
     mark = ":" if ":" in (ids.first(ignore_nulls=True) or "") else "_"  # type: ignore[operator]
     chrom, pos = ids.str.split_exact(mark, 1).struct.unnest()
-    digits = pos.cast(pl.UInt32, strict=False)
-    failed = digits.is_null() | ~chrom.is_in(_PLAIN_ID_STARTS).fill_null(False)
+    plain = pl.DataFrame({"chrom": _usual_chromosome(chrom), "pos": pos.cast(pl.UInt32, strict=False)})
+    failed = plain["chrom"].is_null() | plain["pos"].is_null()
     if not failed.any():
-        return pl.DataFrame({"chrom": chrom, "pos": digits})
+        return plain
     rest, rows = parse_variant_ids(_trimmed(ids.filter(failed))), failed.arg_true()
     return pl.DataFrame({"chrom": chrom.scatter(rows, rest["chrom"]), "pos": pos.scatter(rows, rest["pos"])})
 

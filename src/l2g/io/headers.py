@@ -72,9 +72,9 @@ class Expectation:
             if line.startswith("##") or (best and index > best.index + _RIVALS_WITHIN):
                 continue
             for separator in SEPARATORS:
-                if separator == " " and best and best.separator != " " and _heads_rows(head, best):
-                    continue  # a footnote's words could pass for columns
                 titles = split_line(line, separator)
+                if separator == " " and _is_prose(head, index, best):
+                    continue
                 fit = self.recognise(titles, separator, index)
                 if fit and (not best or len(fit.columns) > len(best.columns)):
                     best = fit
@@ -108,10 +108,16 @@ def has_row_names(head: list[str], header: Header) -> bool:
     return bool(rows) and all(len(row) == len(header.titles) + 1 and row[-1].strip() for row in rows)
 
 
-def _heads_rows(head: list[str], header: Header) -> bool:
-    """Whether it has several titles, and the line below it as many cells."""
-    below = next(filter(str.strip, head[header.index + 1 :]), "")
-    return len(split_line(below, header.separator)) == len(header.titles) > 1
+def _is_prose(head: list[str], index: int, best: Header | None) -> bool:
+    """Whether a line's words are no titles: it is a footnote to the `best` header, or names a single column."""
+    if best and best.separator != " " and _cells_below(head, best.index, best.separator) == len(best.titles) > 1:
+        return True
+    return _cells_below(head, index, " ") == 1
+
+
+def _cells_below(head: list[str], index: int, separator: str) -> int:
+    below = (line for line in itertools.islice(head, index + 1, None) if line.strip() and line[0] != "#")
+    return len(split_line(next(below, ""), separator))
 
 
 def _likely_titles(head: list[str]) -> list[str]:

@@ -102,9 +102,11 @@ class Lines:
             lines += np.cumsum(breaks) - breaks
         if (widths != self.width).any():
             block, lines = self._evened(block, lines, widths, complete, ledger)
+        # Polars would take a first cell such as x^2 for the start of a compressed stream.
+        guarded = int(block.startswith(b"x"))
         cells = pl.read_csv(
-            b"\n" + block,  # Polars would take a first cell such as x^2 for the start of a compressed stream
-            skip_lines=1,
+            b"\n" * guarded + block,
+            skip_lines=guarded,
             has_header=False,
             separator=self.separator,
             quote_char=None,

@@ -4,7 +4,6 @@ Most rows lie far from any signal, so a block gets only its positions and number
 `without_repeats` finish the rows that turn out to matter.
 """
 
-import copy
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +14,7 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.io import fields
 from l2g.io.intake import Done, Table
+from l2g.readers.loci.studies import study_key
 from l2g.readers.pvalues import z_from_neglogp
 from l2g.tables import SPAN, site
 
@@ -67,21 +67,30 @@ def without_covariates(table: Table, rows: pl.DataFrame, first: pl.DataFrame | N
 
 def _parsed(table: Table, batch: pl.DataFrame, study: str) -> pl.DataFrame:
     columns = [batch["line"], sites(table, batch), *numbers(table, batch), *_names_to_keep(batch)]
-    if "study" in batch.columns:
-        names = batch["study"] if batch["study"].dtype == pl.Categorical else fields.by_spelling(batch, "study")
-        columns.append(names.cast(pl.Categorical).fill_null(study))
+    if "study" in batch.columns or "trait" in batch.columns:
+        columns.append(_studies(batch).cast(pl.Categorical).fill_null(study))
     return pl.DataFrame(columns)
+
+
+def _studies(batch: pl.DataFrame) -> pl.Series:
+    if "trait" in batch.columns:
+        return study_key(batch)
+    return batch["study"] if batch["study"].dtype == pl.Categorical else fields.by_spelling(batch, "study")
 
 
 def _names_to_keep(batch: pl.DataFrame) -> list[pl.Series]:
     """Those of NAMES that `with_alleles` has a use for. Long ids would be a third of what waits on disk."""
-    names = {name: batch[name] for name in NAMES if name in batch.columns}
-    if "ref" in names and "alt" in names:
-        names.pop("variant", None)
-        ids = names["rsid"].cast(pl.String) if "rsid" in names else None
-        if ids is not None and not (ids.str.starts_with("rs").any() or ids.str.contains(r"(?i)^\s*rs").any()):
-            del names["rsid"]
-    return list(names.values())
+    useless = []
+    if "ref" in batch.columns and "alt" in batch.columns:
+        useless = ["variant"] if _holds_rsids(batch) else ["variant", "rsid"]
+    return [batch[name] for name in NAMES if name in batch.columns and name not in useless]
+
+
+def _holds_rsids(batch: pl.DataFrame) -> bool:
+    if "rsid" not in batch.columns or not {"pos", "variant"} & set(batch.columns):
+        return False  # with nothing else to give positions, a row that has an rsID there is left out
+    ids = batch["rsid"].cast(pl.String)
+    return ids.str.starts_with("rs").any() or ids.str.contains(r"(?i)^\s*rs").any()
 
 
 def needed_columns(table: Table) -> dict[str, str]:
@@ -210,7 +219,7 @@ def without_repeats(table: Table, rows: pl.DataFrame, strength: str, by: Sequenc
 
 def holds_leads(table: Table) -> bool:
     """Whether the table lists one variant a signal: its rows are mostly strong, and mostly far apart."""
-    sample = peek(table, read_statistics(table))
+    sample = next(read_statistics(table.sample()), None)
     if sample is None:
         return False
     strong = sample.with_columns(_=reaches(sample, 5.0))["_"].drop_nulls()
@@ -224,14 +233,6 @@ def holds_leads(table: Table) -> bool:
     )
     near = gaps["site"].drop_nulls() < _NEAR
     return 2 * int(strong.sum()) >= len(strong) and 2 * int(near.sum()) < max(len(near), 1)
-
-
-def peek(table: Table, blocks: Iterator[pl.DataFrame]) -> pl.DataFrame | None:
-    """The first block, leaving no trace in the ledger's counts."""
-    counts = copy.deepcopy(table.ledger.dropped)
-    first = next(blocks, None)
-    table.ledger.dropped = counts
-    return first
 
 
 def reaches(rows: pl.DataFrame, neglogp: float) -> pl.Expr:
