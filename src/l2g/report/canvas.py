@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
 
@@ -12,16 +11,15 @@ FONT = "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif"
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-@dataclass(frozen=True)
 class Window:
-    low: int
-    high: int
+    def __init__(self, low: int, high: int) -> None:
+        self.low, self.high, self._pixels_a_base = low, high, (RIGHT - LEFT) / (high - low)
 
     def x(self, pos: float) -> int:
         """A position outside the window goes to its edge."""
         if pos <= self.low:
             return LEFT
-        return RIGHT if pos >= self.high else round(LEFT + (RIGHT - LEFT) * (pos - self.low) / (self.high - self.low))
+        return RIGHT if pos >= self.high else round(LEFT + (pos - self.low) * self._pixels_a_base)
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from l2g.report.canvas import FONT, LEFT, MARGIN, RIGHT, WIDTH, Window, round_step, safe_text
-from l2g.report.gene_track import ROW, drawn_items, gene_row, other_genes, position_of
+from l2g.report.gene_track import ROW, drawn_items, gene_row, other_genes
 from l2g.report.selection import Gene, Locus
 from l2g.report.variant_track import variant_track
 from l2g.report.words import ARCS, FAINT, INK, MUTED, WARNING, flag_meaning
@@ -54,14 +54,14 @@ def _tracks(locus: Locus, build: str) -> tuple[list[str], int]:
 def _best_genes(locus: Locus) -> list[Gene]:
     """The nearest gene always has a row, since it is what a reader holds the others against."""
     nearest = [gene for gene in locus.genes if gene.name == locus.summary["nearest_gene"]][:1]
-    best = [gene for gene in locus.genes[:MOST_ROWS] if gene.terms]
+    best = [gene for gene in locus.genes[:MOST_ROWS] if gene.explained]
     return best + [gene for gene in nearest if gene not in best]
 
 
 def _window(locus: Locus, best: list[Gene]) -> Window:
     """Around the variants and the best genes. All the candidates' span would shrink most links to a dot."""
     places = [variant.pos for variant in locus.variants]
-    places += [position_of(item) for gene in best for item in drawn_items(locus, gene)]
+    places += [item.pos for gene in best for item in drawn_items(locus, gene)]
     places += [place for gene in best for place in (gene.start, gene.end)]
     low, high = min(places), max(places)
     least = LEAST_SPAN if locus.points is None else LEAST_REGION

@@ -15,7 +15,7 @@ from l2g.errors import InputError
 from l2g.io.output import new_file
 from l2g.report.canvas import WIDTH
 from l2g.report.drawing import draw
-from l2g.report.selection import gather, numbered
+from l2g.report.selection import Details, numbered
 from l2g.tables.output_tables import Findings
 
 FIGURE_FORMATS = (".svg", ".pdf", ".png")
@@ -83,7 +83,8 @@ def locus_figure(findings: Findings, locus: str, study: str | None) -> Figure:
             f"{found.height:,} studies have a locus named {locus!r}, such as {_some(found['study'].to_list())}. "
             "Choose one with --study, or in Python study=."
         )
-    return Figure(f"{found['study'][0]}, {locus}", draw(next(gather(findings, found)), findings.run["build"]))
+    [shown] = Details(findings, found).each_locus()
+    return Figure(f"{found['study'][0]}, {locus}", draw(shown, findings.run["build"]))
 
 
 def _hint(loci: pl.LazyFrame, name: str) -> str:

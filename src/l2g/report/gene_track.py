@@ -1,6 +1,5 @@
 """The genes of a locus figure: a row for each of the best, with its evidence, and lanes for the rest."""
 
-import math
 from collections.abc import Iterator, Mapping
 
 from l2g.report.canvas import LEFT, MARGIN, RIGHT, Window, safe_text
@@ -9,22 +8,15 @@ from l2g.report.words import ARCS, BLUE, FAINT, INK, KINDS, MUTED, RULE, SKY, sc
 
 ROW, LANE = 44, 17
 MOST_LANES = 8
-LEAST_DRAWN = {"CLPP": 0.01, "log2(H4/H3)": 2.0, "severity": 0.3}
-"""By measure. A weaker QTL would look like proof once it had an arc; a milder consequence is an intron's or a UTR's."""
 _LETTER = 0.68
 """The width of a capital, in font sizes. No font is at hand to measure text with."""
 _POINT = 5
 """The length of the arrowhead at a transcript's end."""
 
 
-def is_nearest(locus: Locus, gene: Gene) -> bool:
-    """Genes that tie with the locus's nearest gene are nearest too."""
-    return any(other.name == locus.summary["nearest_gene"] and gene.distance <= other.distance for other in locus.genes)
-
-
 def gene_row(locus: Locus, gene: Gene, window: Window, top: int) -> Iterator[str]:
     y, colour = top + ROW - 11, BLUE if gene is locus.genes[0] else SKY
-    note = f'<tspan dx="6" font-size="10" fill="{MUTED}">nearest</tspan>' * is_nearest(locus, gene)
+    note = f'<tspan dx="6" font-size="10" fill="{MUTED}">nearest</tspan>' * gene.nearest
     yield (
         f'<path d="M{MARGIN} {top + ROW}H{RIGHT}" stroke="{RULE}"/><text x="{MARGIN}" y="{y - 12}">'
         f'<tspan font-size="14" font-weight="bold" font-style="italic">{safe_text(gene.name, 16)}</tspan>{note}</text>'
@@ -35,7 +27,7 @@ def gene_row(locus: Locus, gene: Gene, window: Window, top: int) -> Iterator[str
     )
     start, ends, labels = window.x(gene.tss), [], []
     for number, item in enumerate(drawn_items(locus, gene)):
-        x = window.x(position_of(item))
+        x = window.x(item.pos)
         if item.kind in ARCS:
             ink, dashes = ARCS[item.kind]
             rise = min(16 + 7 * number, 36)
@@ -58,17 +50,7 @@ def gene_row(locus: Locus, gene: Gene, window: Window, top: int) -> Iterator[str
 
 
 def drawn_items(locus: Locus, gene: Gene) -> list[Item]:
-    """At most one item of each kind."""
-    first: dict[str, Item] = {}
-    for item in locus.evidence:
-        drawable = item.gene_id == gene.gene_id and item.variant and (item.kind in ARCS or item.kind == "consequence")
-        if drawable and (item.value or 0) >= LEAST_DRAWN.get(item.measure, -math.inf):
-            first.setdefault(item.kind, item)
-    return list(first.values())
-
-
-def position_of(item: Item) -> int:
-    return int(str(item.variant).split(":")[1])
+    return [item for item in locus.evidence if item.gene_id == gene.gene_id]
 
 
 def _labels(labels: list[tuple[str, str]], left: int, right: int, y: int) -> str:
@@ -108,11 +90,11 @@ def _transcripts(
             bars.append(f"M{left} {y}H{max(right, left + 1)}")
             continue
         lines.append(f"M{left} {y}H{right}")
-        for start, end in zip(*exons[gene.gene_id], strict=True):
-            if end >= max(window.low, gene.start) and start <= min(window.high, gene.end):
-                x = window.x(start)
-                boxes.append(f"M{x} {y}h{max(window.x(end) - x, 1)}")
-    strokes = ((lines, 1.5), (bars, 4), (dict.fromkeys(boxes), height))
+        low, high = max(window.low, gene.start), min(window.high, gene.end)
+        inside = [exon for exon in zip(*exons[gene.gene_id], strict=True) if exon[1] >= low and exon[0] <= high]
+        spans = dict.fromkeys([(window.x(start), window.x(end)) for start, end in inside])
+        boxes += [f"M{start} {y}h{end - start or 1}" for start, end in spans]
+    strokes = ((lines, 1.5), (bars, 4), (boxes, height))
     paths = "".join(f'<path d="{"".join(parts)}" stroke-width="{width}"/>' for parts, width in strokes if parts)
     return f'<g stroke="{colour}">{paths}</g><path d="{"".join(arrows)}" fill="{colour}"/>'
 

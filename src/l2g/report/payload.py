@@ -18,7 +18,7 @@ from l2g.report import words
 from l2g.report.about import supplies
 from l2g.report.canvas import FONT
 from l2g.report.drawing import draw
-from l2g.report.selection import Gene, Item, Locus, Variant, gather, members_of, rows_of
+from l2g.report.selection import Details, members_of, rows_of
 from l2g.report.terms import PARTIAL_TERMS, TERMS
 from l2g.results.independence import rival_calls
 from l2g.tables import CHROMOSOMES, QTL_KINDS, site_pos
@@ -33,12 +33,6 @@ MOST_RIVALS = 5
 BLOCK = 50
 """Loci to a compressed block."""
 TABLED_VARIANTS = 20
-_FIELDS = {
-    "genes": Gene._fields[: Gene._fields.index("start")],
-    "variants": Variant._fields[: Variant._fields.index("pos")],
-    "evidence": Item._fields,
-}
-"""The rest serve only the figure."""
 _SEARCHED_FOR = {*QTL_KINDS, "link", "polyphen"}
 """Evidence at a set's variants, of which a gene may have none."""
 _MEGABASES = (249, 243, 198, 191, 182, 171, 159, 146, 141, 136, 135, 134, 115, 107, 103, 90, 83, 80, 59, 64, 48, 51,
@@ -63,7 +57,6 @@ class Payload:
             "block": BLOCK,
             "variants": variants,
             "searched": min(variants, MOST_SEARCHED + self.listed.height),
-            "fields": _FIELDS,
             "saved": {"loci": self.listed.columns[1:], "genes": findings.targets.collect_schema().names()},
             "chromosomes": self._chromosomes(),
             "terms": self._terms(),
@@ -86,11 +79,11 @@ class Payload:
             "calls": calls.select("set", "gene_id", "rank", pl.col("score").round(4)),
         }
         yield from ((name, _packed(_columns(table))) for name, table in tables.items())
-        loci = gather(self.findings, self.listed.head(MOST_DETAILED))
+        details = _details(self.findings, self.listed.head(MOST_DETAILED))
         for number in count():
-            if not (block := [_details(locus, self.findings.run["build"]) for locus in islice(loci, BLOCK)]):
+            if not (block := list(islice(details, BLOCK))):
                 return
-            yield str(number), _packed(_json(block))
+            yield str(number), _packed(f"[{','.join(block)}]")
 
     def _chromosomes(self) -> list[tuple[str, int]]:
         """Each with its length. Y and MT are left out unless they have a locus."""
@@ -157,13 +150,23 @@ class Payload:
         return best.with_columns(pl.col("best_score", "combined_score").round(6)).collect(engine="streaming")
 
 
-def _details(locus: Locus, build: str) -> dict[str, Any]:
-    return {
-        "figure": draw(locus, build),
-        "genes": [gene[: len(_FIELDS["genes"])] for gene in locus.genes],
-        "variants": [variant[: len(_FIELDS["variants"])] for variant in locus.variants[:TABLED_VARIANTS]],
-        "evidence": locus.evidence,
-    }
+def _details(findings: Findings, loci: pl.DataFrame) -> Iterator[str]:
+    """For each locus, as JSON: its figure, and its tables of genes, variants and evidence."""
+    details = Details(findings, loci)
+    tables = [
+        details.genes.select("set", "gene_id", "name", "score", "distance", "nearest", "biotype", "partial", "terms"),
+        details.variants.select("set", "name", "rsid", "pip").group_by("set").head(TABLED_VARIANTS),
+        details.evidence,
+    ]
+    genes, variants, evidence = (_columns_by_set(table, loci) for table in tables)
+    for locus, *own in zip(details.each_locus(), genes, variants, evidence, strict=True):
+        yield f"[{_json(draw(locus, findings.run['build']))},{','.join(own)}]"
+
+
+def _columns_by_set(table: pl.DataFrame, loci: pl.DataFrame) -> list[str]:
+    """As `_columns`, for the rows of each locus."""
+    lists = loci.select("set").join(table.group_by("set").agg(pl.all()), on="set", how="left", maintain_order="left")
+    return lists.select(pl.struct(pl.exclude("set").fill_null([])).struct.json_encode()).to_series().to_list()
 
 
 def _columns(table: pl.DataFrame) -> str:

@@ -1,21 +1,23 @@
 """Choosing loci, and gathering all that is shown of them. A run's tables may not fit in memory; these do."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from l2g.report.terms import PARTIAL_TERMS, TERMS
-from l2g.report.words import KINDS
+from l2g.report.words import ARCS, KINDS
 from l2g.tables import site_pos, variant_name
 from l2g.tables.output_tables import Findings
 
 MOST_VARIANTS = 300
 """Of one set, the most probable."""
+LEAST_DRAWN = {"CLPP": 0.01, "log2(H4/H3)": 2.0, "severity": 0.3}
+"""By measure. A weaker QTL would look like proof once it had an arc; a milder consequence is an intron's or a UTR's."""
 _KEYS = ["study", "locus"]
-_T = TypeVar("_T")
 
 
 class Variant(NamedTuple):
@@ -30,13 +32,8 @@ class Gene(NamedTuple):
     gene_id: str
     name: str
     score: float
-    distance: int
-    biotype: str | None
-    """None for a protein-coding gene."""
-    partial: list[float | None]
-    """By PARTIAL_TERMS."""
-    terms: list[float] | None
-    """The base, then by TERMS. None for a gene that is not explained."""
+    explained: bool
+    nearest: bool
     start: int
     end: int
     tss: int
@@ -44,23 +41,19 @@ class Gene(NamedTuple):
 
 
 class Item(NamedTuple):
+    """Evidence that is drawn."""
+
     gene_id: str
-    gene: str
-    category: str
     kind: str
-    variant: str | None
-    rsid: str | None
-    pip: float | None
-    source: str | None
+    pos: int
     tissue: str | None
-    measure: str
-    value: float | None
     detail: str | None
-    direction: str | None
 
 
 @dataclass(frozen=True)
 class Locus:
+    """What its figure shows."""
+
     summary: dict[str, Any]
     """Its row of the table of loci."""
     variants: list[Variant]
@@ -68,6 +61,7 @@ class Locus:
     genes: list[Gene]
     """Best first."""
     evidence: list[Item]
+    """For each explained gene, at most one of each kind."""
     points: pl.DataFrame | None
     """pos, neglogp and r2 of the variants around it, if it came from summary statistics."""
     exons: Mapping[str, tuple[list[int], list[int]]]
@@ -96,22 +90,42 @@ def members_of(findings: Findings, loci: pl.DataFrame) -> pl.LazyFrame:
     return findings.sets.members.lazy().filter(pl.col("set").is_in(loci["set"].implode()))
 
 
-def gather(findings: Findings, loci: pl.DataFrame) -> Iterator[Locus]:
-    candidates, points = _genes(findings, loci), _points(findings, loci)
-    with_exons = candidates.filter(pl.col("terms").is_not_null() | pl.col("set").is_in(list(points)))
-    exons = _exons(findings, with_exons["gene_id"])
-    variants = _by_set(_variants(findings, loci), Variant._make)
-    genes = _by_set(candidates, Gene._make)
-    evidence = _by_set(_evidence(findings, loci), Item._make)
-    for row in loci.iter_rows(named=True):
-        number = row["set"]
-        yield Locus(row, variants[number], genes[number], evidence[number], points.get(number), exons)
+class Details:
+    """The variants, genes and evidence of some loci, each table with their `set`."""
+
+    def __init__(self, findings: Findings, loci: pl.DataFrame) -> None:
+        self._findings, self._loci = findings, loci
+        self.variants = _variants(findings, loci)
+        self.genes = _genes(findings, loci)
+        self.evidence = _evidence(findings, loci)
+
+    def each_locus(self) -> Iterator[Locus]:
+        points = _points(self._findings, self._loci)
+        with_exons = self.genes.filter(pl.col("explained") | pl.col("set").is_in(list(points)))
+        exons = _exons(self._findings, with_exons["gene_id"])
+        variants = _by_set(self.variants, Variant)
+        genes = _by_set(self.genes, Gene)
+        evidence = _by_set(self._drawn_evidence(), Item)
+        for row in self._loci.iter_rows(named=True):
+            number = row["set"]
+            yield Locus(row, variants[number], genes[number], evidence[number], points.get(number), exons)
+
+    def _drawn_evidence(self) -> pl.DataFrame:
+        least = pl.col("measure").replace_strict(LEAST_DRAWN, default=-math.inf, return_dtype=pl.Float64)
+        return (
+            self.evidence.filter(pl.col("kind").is_in([*ARCS, "consequence"]), pl.col("value").fill_null(0) >= least)
+            .join(self.genes.filter("explained"), on=["set", "gene_id"], how="semi", maintain_order="left")
+            .with_columns(pos=pl.col("variant").str.extract(r":(\d+)").cast(pl.Int64))
+            .drop_nulls("pos")
+            .unique(["set", "gene_id", "kind"], keep="first", maintain_order=True)
+        )
 
 
-def _by_set(frame: pl.DataFrame, make: Callable[[Any], _T]) -> dict[int, list[_T]]:
+def _by_set(frame: pl.DataFrame, record: Any) -> dict[int, list[Any]]:
+    """The rows of each set, as a kind of named tuple."""
     groups = defaultdict(list)
-    for number, row in zip(frame["set"].to_list(), frame.drop("set").iter_rows(), strict=True):
-        groups[number].append(make(row))
+    for number, row in zip(frame["set"].to_list(), frame.select(record._fields).iter_rows(), strict=True):
+        groups[number].append(record._make(row))
     return groups
 
 
@@ -127,6 +141,9 @@ def _variants(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
 
 
 def _genes(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
+    """With `partial` by PARTIAL_TERMS and, if it is explained, `terms`: the base, then by TERMS."""
+    # Genes that tie with the locus's nearest gene are nearest too.
+    to_nearest = pl.col("distance").filter(pl.col("gene") == pl.col("nearest_gene")).min().over("set")
     terms = pl.concat_list(pl.col("base", *(term.column for term in TERMS)).round(3))
     explained = rows_of(findings.explanations, loci).select("set", "gene_id", terms=terms)
     places = findings.genes.select("gene_id", "start", "end", "tss", "strand").unique("gene_id", keep="first")
@@ -134,14 +151,16 @@ def _genes(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
         rows_of(findings.scores, loci)
         .join(explained, on=["set", "gene_id"], how="left")
         .join(places, on="gene_id")
+        .join(loci.select("set", "nearest_gene"), on="set")
         .sort("set", "rank")
         .with_columns(
             pl.col("score").round(4),
             pl.col("biotype").replace("protein_coding", None),
             name=pl.coalesce("gene", "gene_id"),
+            explained=pl.col("terms").is_not_null(),
+            nearest=(pl.col("distance") <= to_nearest).fill_null(False),
             partial=pl.concat_list(pl.col(f"score_{term.column}").round(2) for term in PARTIAL_TERMS),
         )
-        .select("set", *Gene._fields)
     )
 
 
@@ -153,7 +172,6 @@ def _evidence(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
         rows_of(findings.evidence, loci)
         .with_columns(pl.col("pip").round_sig_figs(4), _finite("value"), tissue=tissue)
         .sort("set", order, pl.col("tissue").is_null(), maintain_order=True)
-        .select("set", *Item._fields)
     )
 
 

@@ -25,10 +25,9 @@ function partialColumn(term, at, details) {
 
 function candidateTable(locus, details, chosen) {
   const { genes } = details;
-  const nearest = genes.find((gene) => gene.name === locus.nearest_gene);
   const name = (gene) => [
     html("button", { class: gene.terms ? "gene" : "lesser" }, gene.name),
-    gene.distance <= nearest?.distance && muted(" nearest"),
+    gene.nearest && muted(" nearest"),
     gene.biotype && html("small", {}, spaced(gene.biotype)),
   ];
   const partial = DATA.partial.map((column) => DATA.terms.find((term) => term.column === column));

@@ -46,11 +46,9 @@ function unpack(name) {
 /** The figure, genes, variants and evidence of a locus. Null if the page has none. */
 async function loadDetails(locus) {
   if (locus.index >= DATA.detailed) return null;
-  const details = (await unpack(Math.floor(locus.index / DATA.block)))[locus.index % DATA.block];
-  for (const [table, fields] of Object.entries(DATA.fields)) {
-    details[table] = details[table].map((row) => Object.fromEntries(fields.map((name, at) => [name, row[at]])));
-  }
-  return details;
+  const [figure, ...tables] = (await unpack(Math.floor(locus.index / DATA.block)))[locus.index % DATA.block];
+  const [genes, variants, evidence] = tables.map(rowsOf);
+  return { figure, genes, variants, evidence };
 }
 
 /** A function from a symbol, an id or a former name, in any case, to the genes of the listed loci that have it. */

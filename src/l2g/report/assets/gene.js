@@ -1,6 +1,6 @@
 // The page of one gene: every trait that it is called for, and the signals behind each call.
 
-const MOST_ROWS = 25;
+const MOST_ROWS = 100;
 
 function callColumns(gene) {
   const place = ({ locus }) => pageLink(placeOf(locus, gene.gene), locus.locus);

@@ -54,6 +54,7 @@ function withoutDetails(locus) {
 function showLocusTitle(locus, gene) {
   const about = gene && [html("i", {}, gene.name), muted(" at ")];
   refill(byId("locus-title"), about, locus.locus, muted(` in ${locus.study}`));
+  refill(byId("locus-flags"), flagChips(locus));
 }
 
 function chooseGene(locus, details, gene) {

@@ -11,7 +11,7 @@ function findLocus({ study, locus: name }, found) {
 
 function showNoLocus(name) {
   refill(byId("locus-title"), `This page has no locus named ${name}`);
-  refill(byId("locus-body"));
+  for (const id of ["locus-flags", "locus-body"]) refill(byId(id));
   return byId("locus");
 }
 

@@ -19,14 +19,15 @@ function itemReason(item) {
 function distanceReason(gene, genes) {
   const nearer = genes.filter((other) => other.distance < gene.distance).length;
   const where = gene.distance ? `${distanceText(gene.distance)} from the lead` : "The lead is inside it";
-  return `${where}; ${nearer ? `${counted(nearer, "candidate is", "candidates are")} nearer` : "none is nearer"}`;
+  if (gene.nearest) return `${where}; it is the nearest`;
+  return `${where}; ${counted(nearer, "candidate is", "candidates are")} nearer`;
 }
 
 function competitionReason(gene, genes, value) {
   const rival = genes.find((other) => other !== gene);
   if (!rival) return "It is the only candidate";
   const best = `the best is ${rival.name}, at ${scoreText(rival.score)}`;
-  return `Its rivals are ${value > 0 ? "fewer or weaker" : "stronger"} than usual: ${best}`;
+  return `Together its rivals are ${value > 0 ? "weaker" : "stronger"} than usual; ${best}`;
 }
 
 /** From the gene's evidence in that category, strongest of each kind, or else from what the category means. */
