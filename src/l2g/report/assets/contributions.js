@@ -59,7 +59,9 @@ function waterfall(gene, steps, { width, range: [low, high], middles }) {
     ];
   });
 
-  const thread = [base, ...steps.map((step) => step.to)].map((sum, at) => `M${x(sum)} ${middles[at]}V${middles[at + 1]}`);
+  const thread = [base, ...steps.map((step) => step.to)].map(
+    (sum, at) => `M${x(sum)} ${middles[at]}V${middles[at + 1]}`,
+  );
   const told = steps.map(({ term, value }) => `${term.title} ${signed(value)}`).join(", ");
   return plot(
     width,

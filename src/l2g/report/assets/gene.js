@@ -45,7 +45,12 @@ function geneBody(gene, { targets, callsOf }) {
   return [
     html("p", { class: "muted" }, joined([gene.gene_id, former, geneLinks(gene)])),
     !own.length && notice(`${gene.gene} is not in the list of genes, which rank first or score 0.05 or more.`),
-    longTable("traits", `Called for ${counted(own.length, "study", "studies")}`, [STUDY_COLUMN, ...TARGET_COLUMNS], own),
+    longTable(
+      "traits",
+      `Called for ${counted(own.length, "study", "studies")}`,
+      [STUDY_COLUMN, ...TARGET_COLUMNS],
+      own,
+    ),
     longTable("calls", "Its loci", callColumns(gene), calls),
     lesserLoci(gene, calls),
   ];

@@ -16,7 +16,9 @@ function nearestGene(locus) {
 function otherGenes(locus) {
   const others = [...new Set([soughtGene(locus), ...locus.others])].filter((gene) => gene && gene !== locus.top_gene);
   const more = others.length > 1 && `\u00a0+${others.length - 1}`;
-  return others.length > 0 && html("span", { class: "muted", title: others.join(", ") }, html("i", {}, others[0]), more);
+  return (
+    others.length > 0 && html("span", { class: "muted", title: others.join(", ") }, html("i", {}, others[0]), more)
+  );
 }
 
 function flagChips(locus) {

@@ -69,7 +69,11 @@ async function matchName(word) {
 /** `tier` of a locus; the `genes` that the word names; a `remark` on what it found, or why it is `missing`. */
 async function matchWord(word) {
   const stretch = word.match(STRETCH);
-  const match = await (stretch ? matchStretch(word, stretch) : /^rs\d+$/.test(word) ? matchRsid(word) : matchName(word));
+  const match = await (stretch
+    ? matchStretch(word, stretch)
+    : /^rs\d+$/.test(word)
+      ? matchRsid(word)
+      : matchName(word));
   const isOwn = (locus) => ownNames(locus).includes(word);
   const remark = stretch && LOCI.some(isOwn) ? null : match.remark;
   return { genes: [], ...match, word, remark, tier: (locus) => (isOwn(locus) ? TIER.exact : match.tier(locus)) };
