@@ -59,7 +59,7 @@ def test_each_variant_is_drawn_at_its_p_value_in_the_colour_of_its_ld(run):
             r2 = np.corrcoef(genotypes[pos], genotypes[lead])[0, 1] ** 2
             colour = [colour for least, colour in LD_COLOURS.items() if r2 >= least][-1]
             neglogp = -math.log10(math.erfc(abs(beta / se) / math.sqrt(2)))
-            assert np.abs(drawn[colour] - [x(pos), y(neglogp)]).max(axis=1).min() <= 4
+            assert np.abs(drawn[colour] - [x(pos), y(neglogp)]).max(axis=1).min() <= 5
 
 
 def test_without_a_panel_no_ld_is_claimed():

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from l2g.loci.finemapping.region_points import REACH
 from l2g.report.canvas import LEFT, MARGIN, RIGHT, Window, round_step, safe_text
 from l2g.report.selection import Locus
 from l2g.report.words import FAINT, INK, LD_COLOURS, MUTED, RULE
 
 TOP, PIP_BOTTOM, REGION_BOTTOM = 72, 162, 252
 GENOME_WIDE = -math.log10(5e-8)
-_CELL = 3
+_CELL = 4
 """Of dots of one colour that lie within so many pixels of each other, one is drawn."""
 
 
@@ -51,6 +52,7 @@ def _region(locus: Locus, points: pl.DataFrame, window: Window) -> Iterator[str]
     step = round_step(highest / 5)
     ticks = [step * number for number in range(math.ceil(highest / step) + 1)]
     scale = Scale(ticks[-1], REGION_BOTTOM)
+    yield from _out_of_reach(locus.variants[0].pos, window)
     yield from _value_axis(
         '\N{MINUS SIGN}log<tspan dy="3" font-size="8">10</tspan><tspan dy="-3"> p</tspan>', scale, ticks
     )
@@ -72,6 +74,15 @@ def _region(locus: Locus, points: pl.DataFrame, window: Window) -> Iterator[str]
     yield from _heading("Association", [f"○ set of {_size_of_set(locus)[0]}", "dashes: p = 5e-8"])
     if shade.any():
         yield from _ld_key(with_unknown=not shade.all())
+
+
+def _out_of_reach(lead: int, window: Window) -> Iterator[str]:
+    """A far gene can widen the figure past the points that were kept. Left blank, that would look like no signal."""
+    for left, right in ((LEFT, window.x(lead - REACH)), (window.x(lead + REACH), RIGHT)):
+        if right > left:
+            yield f'<rect x="{left}" y="{TOP}" width="{right - left}" height="{REGION_BOTTOM - TOP}" fill="#f1f4f6"/>'
+        if right - left > 80:
+            yield _small(left + 8, TOP + 16, "p not plotted")
 
 
 def _size_of_set(locus: Locus) -> list[str]:
