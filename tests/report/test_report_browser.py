@@ -67,7 +67,7 @@ def test_what_was_not_supplied_is_not_shown_as_zero(visit):
 def test_a_file_that_reached_no_locus_says_so(visit):
     page = visit()
     expect(page.locator(".chips .in-vain")).to_contain_text("pQTLs: reached 0 of")
-    expect(page.locator(".chips")).to_contain_text("Chromatin links: reached 2 of")
+    expect(page.locator(".chips")).to_contain_text("eQTLs: 2 sources reached 2 and 2 of")
 
 
 def test_a_link_to_a_lesser_gene_shows_that_gene_or_a_notice(visit, result):

@@ -166,8 +166,8 @@ def _genes(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
 
 def _evidence(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
     order = pl.col("kind").replace_strict(list(KINDS), range(len(KINDS)), default=len(KINDS))
-    # A file that names no tissue has its own name for one.
-    tissue = pl.when(pl.col("tissue").ne_missing(pl.col("source"))).then("tissue")
+    # A file that names no tissue has its own name for one, and a data frame has its kind.
+    tissue = pl.when(pl.col("tissue").ne_missing(pl.col("source")), pl.col("tissue") != pl.col("kind")).then("tissue")
     return (
         rows_of(findings.evidence, loci)
         .with_columns(pl.col("pip").round_sig_figs(4), _finite("value"), tissue=tissue)
