@@ -55,14 +55,15 @@ def settled(page):
 
 def column(page, title):
     """One column of the open list, over all its pages."""
-    cells = settled(page).locator(f"#table td[data-title='{title}']")
-    while page.get_attribute("#page-back", "aria-disabled") == "false":
-        page.dispatch_event("#page-back", "click")
-    texts = cells.all_text_contents()
-    while page.get_attribute("#page-on", "aria-disabled") == "false":
-        page.dispatch_event("#page-on", "click")
-        texts += cells.all_text_contents()
-    return texts
+    code = """(title) => {
+      const turn = (id) => document.getElementById(id).ariaDisabled === "false" && !document.getElementById(id).click();
+      const texts = [];
+      while (turn("page-back"));
+      do for (const cell of document.querySelectorAll(`#table [data-title="${title}"]`)) texts.push(cell.textContent);
+      while (turn("page-on"));
+      return texts;
+    }"""
+    return settled(page).evaluate(code, title)
 
 
 def saved(page, button):

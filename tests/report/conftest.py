@@ -35,7 +35,8 @@ def visit(browser, result, tmp_path):
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
 
     def visit(findings=None, **address):
-        write_report(findings or result.findings, path)
+        if findings or not path.exists():
+            write_report(findings or result.findings, path)
         page.goto("about:blank")
         page.goto(path.as_uri() + (f"#{urlencode(address)}" if address else ""))
         return settled(page) if page.locator("#data").count() else page

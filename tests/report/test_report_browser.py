@@ -167,7 +167,7 @@ def test_hostile_names_stay_text(visit, result):
     assert len(rows) == result.loci.height
     assert {row["study"] for row in rows} == {"LDL", HOSTILE, f"'{FORMULA}"}
     assert list(rows[0]) == result.loci.columns
-    expect(visit(gene=HOSTILE, search=HOSTILE, view="genes").locator("#gene-title")).to_contain_text(HOSTILE)
+    expect(visit(findings, gene=HOSTILE, search=HOSTILE, view="genes").locator("#gene-title")).to_contain_text(HOSTILE)
 
 
 @pytest.mark.parametrize(("build", "host"), [("GRCh38", "www"), ("GRCh37", "grch37")])

@@ -38,6 +38,9 @@ FLAGS = {
     "not_in_panel": "The LD panel lacks the lead or much of the set, so it was not used here.",
     "variants_not_in_panel": "A variant strong enough to be causal is in no set, because the LD panel lacks it.",
     "no_effect_direction": "Without signed effects and alleles, the region's signals could not be separated.",
+    "in_ld_with": "The lead is in LD with that of a stronger locus, {}, and may only echo it.",
+    "many_signals": "The region has over ten signals, and telling them apart rests heavily on the LD panel.",
+    "purity_unchecked": "The set was made from SuSiE's Bayes factors, and no panel could check its variants' LD.",
     CHANGED_WINNER: "Without the study's other loci and what is known of the trait, {} would be the top gene.",
 }
 """The meaning of each flag of a locus, by the part before any "=value". The value takes the place of {}."""
