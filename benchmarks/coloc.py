@@ -107,6 +107,7 @@ def time_arithmetic(gwas: Path, qtl: Path) -> float:
     import numpy as np
     import polars as pl
 
+    from l2g.colocalisation.grouping import Runs
     from l2g.colocalisation.hypotheses import Priors, Side, compare
     from l2g.loci.finemapping.abf import PRIOR_QUANTITATIVE, log_abf
 
@@ -120,7 +121,7 @@ def time_arithmetic(gwas: Path, qtl: Path) -> float:
     for _ in range(3):
         started = time.perf_counter()
         first, second = (
-            Side.of(signal, variant, log_abf(beta / se, se**2, PRIOR_QUANTITATIVE), np.sign(beta))
+            Side.of(Runs.of(signal), variant, log_abf(beta / se, se**2, PRIOR_QUANTITATIVE), np.sign(beta).take)
             for signal, variant, beta, se in sides
         )
         assert compare(first, second, Priors()).height == PAIRS

@@ -28,6 +28,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import l2g
+from l2g.colocalisation.grouping import Runs
 from l2g.colocalisation.hypotheses import Priors, Side, compare
 from l2g.readers.evidence.qtl_statistics import is_regional
 
@@ -79,7 +80,7 @@ SIGNALS = st.lists(st.dictionaries(st.integers(0, 5), st.floats(-5, 25), min_siz
 def test_sparse_products_equal_a_loop_over_configurations(first, second):
     def side(signals):
         signal, variant, lbf = zip(*((i, *item) for i, own in enumerate(signals) for item in own.items()), strict=True)
-        return Side.of(np.array(signal), np.array(variant), np.array(lbf), np.ones(len(lbf)))
+        return Side.of(Runs.of(np.array(signal)), np.array(variant), np.array(lbf), np.ones_like)
 
     expected = []
     for i, a in enumerate(first):

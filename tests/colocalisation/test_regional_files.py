@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from coloc_samples import COUNTS, GWAS, QTL, SORT1, H, coloc, for_scoring, opened, qtl_of
-from gwas_samples import START, saved, simulated, statistics, write_panel
+from gwas_samples import START, saved, simulated, statistics, tool, write_panel
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 import l2g
 from l2g.api import signals
 from l2g.colocalisation import qtl_rows
-from l2g.colocalisation.qtl_rows import numbered
+from l2g.colocalisation.grouping import numbered
 from l2g.evidence import files
 from l2g.io.ledger import Ledger
 
@@ -74,9 +74,9 @@ def test_a_proteins_distant_signal_does_not_hide_the_near_one():
 
 @given(st.lists(st.tuples(*[st.sampled_from(["A", "G", "", None])] * 2), min_size=1))
 def test_rows_are_numbered_as_a_dictionary_would(rows):
-    numbers, distinct = numbered(pl.DataFrame(rows, schema={"ref": pl.String, "alt": pl.String}, orient="row"))
+    numbers, firsts = numbered(pl.DataFrame(rows, schema={"ref": pl.String, "alt": pl.String}, orient="row"))
     expected = list(dict.fromkeys(rows))
-    assert (distinct.rows(), numbers.tolist()) == (expected, [expected.index(row) for row in rows])
+    assert ([rows[first] for first in firsts], numbers.tolist()) == (expected, [expected.index(row) for row in rows])
 
 
 @pytest.mark.parametrize("order", ["gene_id", "pos", "se"])
@@ -112,3 +112,12 @@ def test_the_output_never_replaces_an_input(tmp_path):
         with pytest.raises(l2g.InputError, match="input"):
             coloc(gwas, f"{qtl}@GRCh38", ld=panel, out=out, force=True)
         assert out.read_bytes() == before
+
+
+def test_an_index_changes_no_result(tmp_path):
+    elsewhere = QTL.with_columns(chrom=pl.lit("2"), pos=pl.col("pos") + 9)
+    path = saved(tmp_path, pl.concat([QTL, elsewhere]).sort("chrom", "pos"), "qtl.tsv")
+    tool("bgzip", "-k", path)
+    tool("tabix", "-S1", "-s1", "-b2", "-e2", f"{path}.gz")
+    assert_frame_equal(coloc(qtl=f"{path}.gz"), coloc(qtl=path))
+    assert coloc(GWAS.with_columns(chrom=3), f"{path}.gz").is_empty()

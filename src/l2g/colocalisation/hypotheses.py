@@ -6,6 +6,7 @@ factors and of their products. With a sparse matrix of signals by variants for e
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ import polars as pl
 from scipy import sparse
 
 from l2g.colocalisation.direction import majority
+from l2g.colocalisation.grouping import Runs
 from l2g.errors import InputError
 from l2g.genome.intervals import Ints
 from l2g.loci.finemapping.abf import Floats
@@ -20,8 +22,8 @@ from l2g.loci.finemapping.abf import Floats
 HYPOTHESES = ("h0", "h1", "h2", "h3", "h4")
 MIN_OVERLAP = 0.5
 """The part of each signal's posterior that the shared variants must hold, as in coloc.susie."""
-_TINY = 1e-150
-"""The least posterior, so that a product of two is still a positive float."""
+_TINY = 1e-140
+"""The least posterior beside a lead's, so that a product of two is still a positive float."""
 
 
 @dataclass(frozen=True)
@@ -45,43 +47,38 @@ class Priors:
 
 @dataclass(frozen=True)
 class Side:
-    """Signals as one entry for each signal and variant. Signals are numbered from 0."""
+    """Each signal is a run of entries, one for each variant. Signals are numbered from 0, in order."""
 
-    signal: Ints
+    signals: Runs
     variant: Ints
-    """A number shared with the other side; -1 for a variant that only this side has."""
+    """A number that both sides use for it."""
     pip: Floats
-    sign: np.ndarray
-    """Of the effect of an allele that both sides agree on; 0 if it is unknown, or the variant is no proxy."""
+    proxies: Ints
+    """The entries that have about half their lead's r squared or more, and so may vote on direction."""
+    signs: np.ndarray
+    """For each proxy, that of the effect of an allele that both sides agree on; 0 if unknown."""
     total: Floats
     """For each signal, the log of its summed Bayes factors."""
 
     @classmethod
-    def of(cls, signal: Ints, variant: Ints, lbf: Floats, sign: np.ndarray) -> "Side":
-        tops = greatest(signal, lbf)
-        top = tops[signal]
-        weights = np.exp(lbf - top)
-        sums = np.maximum(np.bincount(signal, weights), 1)
-        # A log Bayes factor falls off as r squared does, so these have about 0.5 or more with the lead.
-        proxy = 2 * lbf > top
-        return cls(signal, variant, np.maximum(weights / sums[signal], _TINY), sign * proxy, tops + np.log(sums))
+    def of(cls, signals: Runs, variant: Ints, lbf: Floats, sign: Callable[[Ints], np.ndarray]) -> "Side":
+        """`sign` gives the signs of some entries."""
+        tops = signals.max(lbf)
+        pip = lbf - signals.spread(tops)
+        # A log Bayes factor falls off as r squared does. This is lbf > top / 2.
+        proxies = np.flatnonzero(pip + lbf > 0)
+        np.exp(np.maximum(pip, math.log(_TINY), out=pip), out=pip)
+        sums = signals.sum(pip)
+        pip /= signals.spread(sums)
+        return cls(signals, variant, pip, proxies, sign(proxies), tops + np.log(sums))
 
     def matrices(self, variants: int) -> list[sparse.csr_array]:
-        """Signals by variants: 1 where tested; the posterior; and where there is a sign, the signed posterior."""
-        shape = len(self.total), variants
-        shared = slice(None) if self.variant.min(initial=0) >= 0 else self.variant >= 0
-        pip = sparse.csr_array((self.pip[shared], (self.signal[shared], self.variant[shared])), shape=shape)
-        tested = sparse.csr_array((np.ones(pip.nnz), pip.indices, pip.indptr), shape=shape)
-        voting = np.flatnonzero((self.sign != 0) & (self.variant >= 0))
-        votes = self.pip[voting] * self.sign[voting]
-        return [tested, pip, sparse.csr_array((votes, (self.signal[voting], self.variant[voting])), shape=shape)]
-
-
-def greatest(signal: Ints, values: Floats) -> Floats:
-    """The largest value of each signal."""
-    tops = np.full(signal.max(initial=-1) + 1, -np.inf)
-    np.maximum.at(tops, signal, values)
-    return tops
+        """Signals by variants: 1 where tested; the posterior; and for proxies, the posterior with its sign."""
+        shape, ends = (len(self.total), variants), np.append(self.signals.starts, len(self.pip))
+        pip = sparse.csr_array((self.pip, self.variant, ends.astype(self.variant.dtype)), shape=shape)
+        tested = sparse.csr_array((np.ones(len(self.pip)), pip.indices, pip.indptr), shape=shape)
+        votes = self.pip[self.proxies] * self.signs, self.variant[self.proxies], np.searchsorted(self.proxies, ends)
+        return [tested, pip, sparse.csr_array(votes, shape=shape)]
 
 
 def compare(first: Side, second: Side, priors: Priors) -> pl.DataFrame:

@@ -3,10 +3,10 @@
 import polars as pl
 
 from l2g.colocalisation.direction import sure_sign
-from l2g.colocalisation.hypotheses import HYPOTHESES, MIN_OVERLAP, Priors, Side
-from l2g.colocalisation.qtl_rows import numbered
+from l2g.colocalisation.grouping import numbered
+from l2g.colocalisation.hypotheses import HYPOTHESES, MIN_OVERLAP, Priors
 from l2g.colocalisation.qtl_signals import RegionalSignals
-from l2g.colocalisation.regional import PAIRS, GwasSignals, with_regions
+from l2g.colocalisation.regional import PAIRS, GwasSignals, side_of, with_regions
 from l2g.colocalisation.set_pairs import between_sets
 from l2g.genome.genes import Genes
 from l2g.io.intake import Table
@@ -41,17 +41,17 @@ def with_second_gwas(gwas: GwasSignals, second: Input, priors: Priors) -> pl.Dat
     """PAIRS, in which the second study's signals stand where a QTL's would. Both are in one build."""
     theirs = GwasSignals.of(second.sets, second.factors)
     strongest = second.sets.members.group_by("set").agg(pl.col("neglogp").max())
-    signals = second.sets.loci.join(strongest, on="set", how="left").select(
+    signals = second.sets.loci.join(strongest, on="set", how="left", maintain_order="left").select(
         "neglogp", second=pl.col("set").cast(pl.Int64), qtl_study="study", qtl="locus", qtl_flags="flags", real=True,
         method=pl.when(pl.col("method") == "SuSiE").then("method").otherwise(pl.lit("ABF")),
     )  # fmt: skip
     sets_alone = theirs.members.join(theirs.regions, on="first", how="anti").rename({"first": "second"})
     parts = [conform(between_sets(gwas.members, sets_alone, priors).join(signals, on="second"), PAIRS)]
     for (chromosome,), regions in theirs.regions.group_by(pl.col("site") // SPAN):
-        numbers, variants = numbered(regions.select("site", "ref", "alt"))
-        signs = regions.select(sure_sign(pl.col("beta"))).to_series().to_numpy()
-        side = Side.of(regions["first"].to_numpy(), numbers.astype(int), regions["lbf"].to_numpy(), signs)
-        parts.append(with_regions(gwas.on(chromosome), RegionalSignals(signals, variants, side), priors))
+        numbers, firsts = numbered(variants := regions.select("site", "ref", "alt"))
+        side, sets = side_of(regions.with_columns(variant=numbers, sign=sure_sign(pl.col("beta"))))
+        own = signals[sets].with_columns(second=pl.int_range(pl.len()))
+        parts.append(with_regions(gwas.on(chromosome), RegionalSignals(own, variants[firsts], side), priors))
     return pl.concat(parts)
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from l2g.colocalisation.direction import sure_sign
-from l2g.colocalisation.hypotheses import Side, greatest
+from l2g.colocalisation.grouping import Runs
+from l2g.colocalisation.hypotheses import Side
 from l2g.colocalisation.qtl_rows import REACH, QtlRows
 from l2g.genome.intervals import Ints
 from l2g.io import fields
@@ -44,84 +45,80 @@ def qtl_signals(table: Table, found: QtlRows, sites: Ints, trait_sd: float | Non
         rows, _ = effects.without_faults(table, effects.drop_empty_columns(rows))
         # In a small sample p comes from a t distribution, and so rightly differs from the normal's at beta/se.
         z, variance = effects.z_and_variance(rows)
-        rows = rows.with_columns(z=z, variance=variance)
+        rows = rows.select("line", "trait", "variant", "^neglogp$").with_columns(z=z, variance=variance)
     if not rows.height:
         return None
-    rows = _without_repeats(table, rows, variants, columns[0] if columns else "z")
+    rows = _in_order(table, rows, variants, columns[0] if columns else "z")
     # A protein is tested across the genome, and its signal at one locus says nothing of another.
     stretch_starts = sites[np.diff(sites, prepend=-2 * REACH - 1) > 2 * REACH] - REACH
-    stretches = np.searchsorted(stretch_starts, variants["site"].to_numpy(), "right")
-    stretches -= stretches[0]
-    width = stretches[-1] + 1
-    variant = rows["variant"].to_numpy().astype(np.intp)
-    region, keys = _dense(rows["trait"].to_numpy() * width + stretches[variant])
-    names = found.traits[keys // width].with_columns(
+    stretches = np.searchsorted(stretch_starts, variants["site"].to_numpy(), "right").astype(np.int32)
+    trait, variant = rows["trait"].to_numpy(), rows["variant"].to_numpy()
+    regions = Runs.of(trait, stretches.take(variant))
+    names = found.traits[trait[regions.starts]].with_columns(
         qtl_study=pl.col("study").fill_null(table.stem), qtl=pl.coalesce("trait", "gene")
     )
     if columns:
-        signals, side = _from_susie(rows.select(columns), region, variant, names)
+        signals, side = _from_susie(rows.select(columns), regions, variant, names)
     else:
         directed = bool(sumstats.effect_allele(table) and {"beta", "z"} & table.columns.keys())
-        signs = variants.select(sure_sign(pl.lit(float(directed)))).to_series().to_numpy()
+        alignable = variants.select(sure_sign(pl.lit(float(directed)))).to_series().to_numpy()
         trait_sd = trait_sd or (1 if table.layout.standardised else None)
-        signals, side = _from_statistics(rows, region, variant, signs, names, trait_sd)
+        signals, side = _from_statistics(rows, regions, alignable, names, trait_sd)
     return RegionalSignals(signals.with_columns(second=pl.int_range(pl.len())), variants, side)
 
 
-def _dense(keys: Ints) -> tuple[Ints, Ints]:
-    """Small numbers as their ranks, and the distinct ones."""
-    used = np.bincount(keys) > 0
-    return (np.cumsum(used) - 1)[keys], np.flatnonzero(used)
-
-
-def _without_repeats(table: Table, rows: pl.DataFrame, variants: pl.DataFrame, strength: str) -> pl.DataFrame:
-    """Only rows that share a trait and a site are given their alleles back, for a closer look."""
+def _in_order(table: Table, rows: pl.DataFrame, variants: pl.DataFrame, strength: str) -> pl.DataFrame:
+    """By trait and site, without repeats. Only rows that share both are given their alleles back to tell."""
+    trait = rows["trait"].to_numpy()
+    if (trait[1:] < trait[:-1]).any():
+        # A stable sort of small numbers is quick, and enough for a file in the order of positions.
+        rows = rows[np.argsort((trait - trait.min()).astype(np.min_scalar_type(np.ptp(trait))), kind="stable")]
     site_numbers = variants["site"].rle_id().to_numpy()
-    keys = rows["trait"].to_numpy().astype(np.int64) * len(site_numbers) + site_numbers.take(rows["variant"].to_numpy())
-    ordered = keys if (keys[1:] >= keys[:-1]).all() else np.sort(keys)
-    twice = ordered[1:][ordered[1:] == ordered[:-1]]
-    if not len(twice):
+    trait, site = rows["trait"].to_numpy(), site_numbers.take(rows["variant"].to_numpy())
+    same_trait = trait[1:] == trait[:-1]
+    if (same_trait & (site[1:] < site[:-1])).any():
+        return _in_order(table, rows.sort("trait", "variant"), variants, strength)
+    if not (again := same_trait & (site[1:] == site[:-1])).any():
         return rows
-    shared = pl.Series(keys).is_in(pl.Series(twice).implode())
+    shared = pl.Series(np.append(again, False) | np.append(False, again))
     suspects = rows.with_row_index("row").filter(shared)
     suspects = suspects.with_columns(*variants[suspects["variant"]], rsid=pl.lit(None, pl.String))
     kept = sumstats.without_repeats(table, suspects, strength, by=["trait"])["row"]
     return rows.filter((~shared).scatter(kept.sort(), True))
 
 
-def _from_susie(factors: pl.DataFrame, region: Ints, variant: Ints, names: pl.DataFrame) -> tuple[pl.DataFrame, Side]:
-    """A signal for each region and column."""
-    lbf = factors.to_numpy()
-    row, column = np.nonzero(np.abs(lbf) < effects.MAX_Z**2)
-    signal, keys = _dense(region[row] * factors.width + column)
-    side = Side.of(signal, variant[row], lbf[row, column], np.zeros(len(row), np.int8))
-    signals = names[keys // factors.width].with_columns(
-        qtl=pl.format("{}_L{}", "qtl", pl.Series(keys % factors.width + 1)),
+def _from_susie(factors: pl.DataFrame, regions: Runs, variant: Ints, names: pl.DataFrame) -> tuple[pl.DataFrame, Side]:
+    """A signal for each column and region."""
+    lbf = factors.to_numpy().T
+    column, row = np.nonzero(np.abs(lbf) < effects.MAX_Z**2)
+    region = regions.holding(row)
+    runs = Runs.of(column, region)
+    side = Side.of(runs, variant[row], lbf[column, row], np.zeros_like)
+    signals = names[region[runs.starts]].with_columns(
+        qtl=pl.format("{}_L{}", "qtl", pl.Series(column[runs.starts] + 1)),
         method=pl.lit("SuSiE"),
         neglogp=pl.lit(None, pl.Float64),
-        real=side.total - np.log(np.bincount(signal)) >= MIN_LOG_FACTOR,
+        real=side.total - np.log(runs.sizes) >= MIN_LOG_FACTOR,
     )
     return signals, side
 
 
 def _from_statistics(
-    rows: pl.DataFrame, signal: Ints, variant: Ints, signs: np.ndarray, names: pl.DataFrame, trait_sd: float | None
+    rows: pl.DataFrame, regions: Runs, alignable: np.ndarray, names: pl.DataFrame, trait_sd: float | None
 ) -> tuple[pl.DataFrame, Side]:
-    """A signal for each region. `signs` is 1 for each variant whose effect allele can be aligned, and else 0."""
-    z, variance = rows["z"].to_numpy(), rows["variance"].to_numpy()
-    size = np.abs(z)
-    lead_size = greatest(signal, size)
-    leads = np.flatnonzero(size == lead_size[signal])
+    """A signal for each region. `alignable` is 1 for each variant whose effect allele is sure, and else 0."""
+    z, variance, variant = (rows[name].to_numpy() for name in ("z", "variance", "variant"))
+    leads = regions.arg_max(np.abs(z))
     prior: float | Floats = abf.PRIOR_QUANTITATIVE * (trait_sd or 1)
     if not trait_sd:
         # The units are unknown, and a prior far narrower than the lead's effect would blur the signal.
-        lead_effect = greatest(signal[leads], size[leads] * np.sqrt(variance[leads]))
-        prior = np.maximum(prior, lead_effect / 5)[signal]
-    neglogp = neglogp_from_z(lead_size)
+        prior = regions.spread(np.maximum(prior, np.abs(z[leads]) * np.sqrt(variance[leads]) / 5))
+    neglogp = neglogp_from_z(z[leads])
     if "neglogp" in rows.columns:
         stated = rows["neglogp"].to_numpy()
-        stated = np.where(np.isfinite(stated), stated, -np.inf)  # p is missing, or was rounded to 0
-        lead_has_p = np.isfinite(greatest(signal[leads], stated[leads]))
-        neglogp = np.maximum(greatest(signal, stated), np.where(lead_has_p, 0, neglogp))
-    side = Side.of(signal, variant, abf.log_abf(z, variance, prior), np.sign(z).astype(np.int8) * signs[variant])
+        known = np.isfinite(stated)  # p may be missing, or rounded to 0
+        neglogp = np.maximum(regions.max(np.where(known, stated, 0)), np.where(known[leads], 0, neglogp))
+    side = Side.of(
+        regions, variant, abf.log_abf(z, variance, prior), lambda at: np.sign(z[at]) * alignable[variant[at]]
+    )
     return names.with_columns(method=pl.lit("ABF"), neglogp=neglogp, real=neglogp >= MIN_NEGLOGP), side

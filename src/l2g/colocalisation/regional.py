@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from l2g.colocalisation.direction import aligned_sign
+from l2g.colocalisation.grouping import Runs, numbered
 from l2g.colocalisation.hypotheses import HYPOTHESES, MIN_OVERLAP, Priors, Side, compare
-from l2g.colocalisation.qtl_rows import NearbyRows, numbered
+from l2g.colocalisation.qtl_rows import NearbyRows
 from l2g.colocalisation.qtl_signals import RegionalSignals, qtl_signals
 from l2g.colocalisation.set_pairs import sum_pairs, weighted_members
 from l2g.errors import InputError
@@ -49,16 +50,17 @@ class GwasSignals:
     members: pl.DataFrame
     """As `weighted_members` gives them."""
     regions: pl.DataFrame
-    """first, site, ref, alt, lbf and beta, for the sets whose whole regions are known."""
+    """first, site, ref, alt, lbf and beta, for the sets whose whole regions are known, one after another."""
 
     @classmethod
     def of(cls, sets: Sets, factors: pl.DataFrame | None) -> "GwasSignals":
         members = weighted_members(sets)
         if factors is None:
             return cls(members, members.clear().select("first", *_VARIANT, "beta", lbf="pip"))
-        numbers = sets.loci.select("study", "locus", first=pl.col("set").cast(pl.Int64))
-        regions = factors.join(numbers, on=["study", "locus"], maintain_order="left")
-        return cls(members, regions.select("first", *_VARIANT, "beta", "lbf"))
+        numbers, firsts = numbered(names := factors.select("study", "locus"))
+        found = names[firsts].join(sets.loci, on=names.columns, how="left", maintain_order="left")
+        regions = factors.select(*_VARIANT, "beta", "lbf", first=found["set"].cast(pl.Int64).gather(numbers))
+        return cls(members, regions.drop_nulls("first"))
 
     def lifted(self, build: str, chains: Sequence[Chain], name: str, ledger: Ledger) -> "GwasSignals":
         """Out of `build`, into that of the file with this `name`."""
@@ -88,7 +90,7 @@ def with_qtl_regions(
 
     parts = []
     with NearbyRows(table, sites, build) as nearby:
-        done = run_tasks(work, nearby.chromosomes, shared=nearby, threads=min(cores(), _MAX_THREADS))
+        done = run_tasks(work, sorted(nearby.chromosomes), shared=nearby, threads=min(cores(), _MAX_THREADS))
         for ledger, pairs in progress(done, f"{table.name}, chromosomes done", len(nearby.chromosomes)):
             table.ledger.absorb(ledger)
             parts += pairs
@@ -99,16 +101,23 @@ def with_qtl_regions(
 
 def with_regions(gwas: GwasSignals, theirs: RegionalSignals, priors: Priors) -> pl.DataFrame:
     """PAIRS on one chromosome. CLPP uses our credible set alone, and so does H4 for a set with no region."""
-    pairs = sum_pairs(_shared(_matched(gwas.members, theirs.variants), theirs.side), priors)
+    pairs = sum_pairs(_shared(_matched(gwas.members, theirs.variants), theirs), priors)
     if gwas.regions.height:
-        regions = _matched(gwas.regions, theirs.variants)
-        ours = Side.of(*(column.to_numpy() for column in regions.select("first", "variant", "lbf", "sign")))
-        by_sets = pairs.select("first", "second", "clpp", "site")
-        whole = compare(ours, theirs.side, priors).join(by_sets, on=["first", "second"], how="left")
-        others = pairs.filter(~pl.col("first").is_in(regions["first"].unique().implode()))
+        ours, sets = side_of(_matched(gwas.regions, theirs.variants))
+        whole = compare(ours, theirs.side, priors)
+        whole = whole.with_columns(first=sets.gather(whole["first"]))
+        whole = whole.join(pairs.select("first", "second", "clpp", "site"), on=["first", "second"], how="left")
+        others = pairs.filter(~pl.col("first").is_in(sets.implode()))
         pairs = pl.concat([whole, others], how="diagonal")
     pairs = pairs.join(theirs.signals, on="second").with_columns(pl.col("clpp").fill_null(0))
     return conform(pairs, PAIRS).sort("first", "qtl_study", "tissue", "qtl", "gene_id", "clpp")
+
+
+def side_of(regions: pl.DataFrame) -> tuple[Side, pl.Series]:
+    """From a GWAS's regions with `variant` and `sign`: their side, and the set that each of its signals is."""
+    runs = Runs.of(regions["first"].to_numpy())
+    side = Side.of(runs, regions["variant"].to_numpy(), regions["lbf"].to_numpy(), regions["sign"].to_numpy().take)
+    return side, regions["first"].gather(runs.starts)
 
 
 def regional_pairs(
@@ -152,28 +161,36 @@ def regional_pairs(
 
 
 def _matched(rows: pl.DataFrame, variants: pl.DataFrame) -> pl.DataFrame:
-    """GWAS rows with the number of their `variant` among the others' (or -1), and their `sign` for its `alt`."""
-    numbers, distinct = numbered(rows.select(_VARIANT))
-    found = match_variants(distinct.with_row_index("variant_row"), variants.with_row_index("variant"))
-    if found["variant_row"].is_duplicated().any():
+    """GWAS rows with the number of their `variant` among the others', and their `sign` for its `alt`.
+
+    Those that the others lack get the number after the last.
+    """
+    numbers, firsts = numbered(rows.select(_VARIANT))
+    distinct = rows.select(_VARIANT)[firsts].with_row_index("variant_row")
+    found = match_variants(distinct, variants.with_row_index("variant"))
+    if found["variant_row"].n_unique() < found.height:
         # A variant with no alleles at a site with several could be any of them.
         closest = pl.col("swapped") == pl.col("swapped").min().over("variant_row")
         found = found.filter(closest).unique("variant_row", keep="none")
-    variant, swapped = np.full(distinct.height, -1), np.zeros(distinct.height, bool)
+    variant, swapped = np.full(distinct.height, variants.height, np.int32), np.zeros(distinct.height, bool)
     variant[found["variant_row"]], swapped[found["variant_row"]] = found["variant"], found["swapped"]
     rows = rows.with_columns(variant=variant[numbers], swapped=swapped[numbers])
-    if found["variant"].is_duplicated().any():
+    if found["variant"].n_unique() < found.height:
         # One study may list TG/T and T/TG where the other has one of them.
         rival = pl.col("swapped").cast(pl.Int8).rank("ordinal").over("first", "variant") > 1
-        rows = rows.with_columns(variant=pl.when(rival).then(-1).otherwise("variant"))
+        rows = rows.with_columns(variant=pl.when(rival).then(variants.height).otherwise("variant"))
     return rows.with_columns(sign=aligned_sign(pl.col("beta")))
 
 
-def _shared(members: pl.DataFrame, side: Side) -> pl.DataFrame:
+def _shared(members: pl.DataFrame, theirs: RegionalSignals) -> pl.DataFrame:
     """What `sum_pairs` takes. A whole region holds all of its signal, so its posterior is its weight."""
-    wanted = members.filter(pl.col("variant") >= 0)["variant"].to_numpy()
-    entries = np.flatnonzero(np.isin(side.variant, wanted, kind="table"))
-    columns = {"second": side.signal, "variant": side.variant, "their_pip": side.pip, "their_sign": side.sign}
-    theirs = pl.DataFrame({name: values[entries] for name, values in columns.items()})
-    theirs = theirs.with_columns(their_weight="their_pip", their_total=1.0)
-    return members.join(theirs, on="variant", maintain_order="left_right")
+    side, wanted = theirs.side, np.zeros(theirs.variants.height + 1, bool)
+    wanted[members["variant"].to_numpy()] = True
+    entries = np.flatnonzero(wanted.take(side.variant))
+    signs = np.zeros(len(side.pip), np.int8)
+    signs[side.proxies] = side.signs
+    columns = {"variant": side.variant[entries], "their_pip": side.pip[entries], "their_sign": signs[entries]}
+    found = pl.DataFrame(columns).with_columns(
+        second=side.signals.holding(entries), their_weight="their_pip", their_total=1.0
+    )
+    return members.join(found, on="variant", maintain_order="left_right")

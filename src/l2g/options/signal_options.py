@@ -19,7 +19,7 @@ class ColocOptions(GwasOptions):
     gwas: Annotated[TableInput, Flag("", "GWAS", "Summary statistics, credible sets or lead variants.")]
     qtl: Annotated[
         TableInput,
-        Flag("", "QTL...", "QTLs or a second GWAS: statistics, SuSiE factors, credible sets or leads.", True),
+        Flag("", "QTL...", "QTLs or a second GWAS, as statistics, credible sets or leads.", True),
     ]
     _: KW_ONLY
     out: OutFile = None

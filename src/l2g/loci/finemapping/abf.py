@@ -13,8 +13,8 @@ PRIOR_BINARY = 0.2
 
 def log_abf(z: Floats, variance: Floats, prior_sd: float | Floats) -> Floats:
     """The natural log Bayes factor of association against none. `variance` is that of the estimated effect."""
-    ratio = prior_sd**2 / variance
-    return (ratio / (1 + ratio) * z**2 - np.log1p(ratio)) / 2
+    unshrunk = variance / (variance + prior_sd**2)  # Wakefield's 1 - r
+    return ((1 - unshrunk) * z**2 + np.log(unshrunk)) * 0.5
 
 
 def posterior(lbf: Floats) -> Floats:

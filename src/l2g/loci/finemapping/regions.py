@@ -77,7 +77,8 @@ def find_signals(variants: pl.DataFrame, rules: RegionRules, panel: Fileset | No
         first, last = np.searchsorted(sites, [low, high + 1])
         rows = first + np.flatnonzero(free[first:last])
         free[rows] = False
-        region, at = variants[rows], int(np.searchsorted(rows, lead))
+        region = variants.slice(first, last - first) if len(rows) == last - first else variants[rows]
+        at = int(np.searchsorted(rows, lead))
         prior, widened = _prior_sd(region, at, rules)
         flags = ["prior_widened"] if widened else []
         if leads and np.abs(sites[leads] - sites[lead]).min() <= 2 * rules.window:

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.intervals import Ints
-from l2g.loci.coverage import credible_set
+from l2g.loci.coverage import COVERAGE, least_member_pip
 from l2g.loci.finemapping import abf
+from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.regions import Signal
 from l2g.tables import site_chrom, site_pos, variant_name
 
@@ -15,7 +16,7 @@ def tabulate(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The signals' 95% sets, and if wanted their whole regions. `faulty` are the sites of unusable significant rows."""
     pips = [abf.posterior(signal.lbf) for signal in signals]
-    members = [credible_set(pip) for pip in pips]
+    members = _credible_sets(pips)
     leads = variants[[int(signal.rows[kept[0]]) for signal, kept in zip(signals, members, strict=True)]]
     doubts = variants.with_row_index("row").filter("significant", pl.col("doubt").is_not_null())
     doubted_rows, reasons = doubts["row"].to_numpy(), doubts["doubt"].to_numpy()
@@ -38,6 +39,18 @@ def tabulate(
         return sets, sets.clear()
     effect = pl.when("signed").then(pl.col("beta" if "beta" in variants.columns else "z"))
     return sets, _stacked(variants.select("site", "ref", "alt", beta=effect), loci.select("locus"), signals)
+
+
+def _credible_sets(pips: list[Floats]) -> list[Ints]:
+    """The places of each signal's members, the most probable first."""
+    # All the variants below this cannot together hold what a set leaves out.
+    likely = [np.flatnonzero(pip >= (1 - COVERAGE) / 2 / len(pip)) for pip in pips]
+    numbers = np.repeat(np.arange(len(pips)), [len(places) for places in likely])
+    pip = np.concatenate([pip[places] for pip, places in zip(pips, likely, strict=True)])
+    members = pl.DataFrame({"signal": numbers, "place": np.concatenate(likely), "pip": pip})
+    members = members.filter(pl.col("pip") >= least_member_pip().over("signal"))
+    members = members.sort("signal", -pl.col("pip"), maintain_order=True)
+    return np.split(members["place"].to_numpy(), np.flatnonzero(np.diff(members["signal"].to_numpy())) + 1)
 
 
 def _distinct(name: pl.Expr) -> pl.Expr:

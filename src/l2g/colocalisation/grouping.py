@@ -1,0 +1,66 @@
+"""Numbering and grouping tens of millions of rows, where a join or a group-by would be most of the run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from l2g.genome.intervals import Ints
+from l2g.loci.finemapping.abf import Floats
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Stretches of rows that have the same keys."""
+
+    starts: Ints
+    sizes: Ints
+
+    @classmethod
+    def of(cls, *keys: np.ndarray) -> "Runs":
+        changes = np.zeros(len(keys[0]), bool)
+        changes[:1] = True
+        for key in keys:
+            changes[1:] |= key[1:] != key[:-1]
+        starts = np.flatnonzero(changes)
+        return cls(starts, np.diff(starts, append=len(changes)))
+
+    def max(self, values: Floats) -> Floats:
+        return np.maximum.reduceat(values, self.starts)
+
+    def arg_max(self, values: Floats) -> Ints:
+        """For each run, the first row with its largest value."""
+        tops = np.flatnonzero(values == self.spread(self.max(values)))
+        return tops[np.searchsorted(tops, self.starts)]
+
+    def sum(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts)
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """Each run's value for each of its rows."""
+        return np.repeat(values, self.sizes)
+
+    def holding(self, rows: Ints) -> Ints:
+        return np.searchsorted(self.starts, rows, "right") - 1
+
+
+def numbered(rows: pl.DataFrame) -> tuple[Ints, Ints]:
+    """For each row its number among the distinct rows, and for each number the first row that has it."""
+    # Two of a million distinct rows have the same 64 bits with a chance of 3e-8.
+    hashes = np.zeros(rows.height, np.uint64)
+    for seed, column in enumerate(rows):
+        hashes += column.hash(seed).to_numpy()
+    if np.count_nonzero(hashes[1:] == hashes[:-1]) < rows.height / 2:
+        return _numbered(hashes)
+    runs = Runs.of(hashes)
+    numbers, firsts = _numbered(hashes[runs.starts])
+    return runs.spread(numbers), runs.starts[firsts]
+
+
+def _numbered(hashes: np.ndarray) -> tuple[Ints, Ints]:
+    first = pl.DataFrame({"hash": hashes}).with_row_index("row").select(pl.col("row").first().over("hash"))
+    first_rows = first.to_series().to_numpy()
+    firsts = np.flatnonzero(first_rows == np.arange(len(hashes), dtype=first_rows.dtype))
+    numbers = np.empty(len(hashes), np.int32)
+    numbers[firsts] = np.arange(len(firsts))
+    return numbers.take(first_rows), firsts
