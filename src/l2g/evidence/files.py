@@ -84,8 +84,10 @@ def _qtls(name: str, table: Table, kind: str, genes: Genes, build: str | None, s
 
     found = read_qtl_file(table, kind, genes, build, sites)
     kinds = {kind, f"{kind}_factors"} if found.has_factors else {kind}
-    stores = {"qtl_members": MemoryStore.of(found.members), "qtl_signals": MemoryStore.of(found.signals.drop("qtl"))}
-    return Source(name, found.build, frozenset(kinds), stores, names_tissues="tissue" in table.columns)
+    named = "tissue" in table.columns
+    signals = found.signals.drop("qtl").with_columns(tissue="tissue" if named else pl.lit(name))
+    stores = {"qtl_members": MemoryStore.of(found.members), "qtl_signals": MemoryStore.of(signals)}
+    return Source(name, found.build, frozenset(kinds), stores, names_tissues=named)
 
 
 def _links(name: str, file: Any, genes: Genes, build: str | None, columns: Mapping[str, str], ledger: Ledger) -> Source:
@@ -95,7 +97,9 @@ def _links(name: str, file: Any, genes: Genes, build: str | None, columns: Mappi
     table = open_table(file, LINK_LAYOUTS, what=what, ledger=ledger, columns=_own(columns, LINK_LAYOUTS))
     kinds = frozenset({"link", table.layout.link_family})
     links, build = read_links(table, genes, build)
-    return Source(name, build, kinds, {"links": MemoryStore.of(links)}, names_tissues=names_tissues(table))
+    named = names_tissues(table)
+    links = links.with_columns(tissue="tissue" if named else pl.lit(name))
+    return Source(name, build, kinds, {"links": MemoryStore.of(links)}, names_tissues=named)
 
 
 def _own(columns: Mapping[str, str], layouts: Sequence[Layout]) -> dict[str, str]:
