@@ -63,6 +63,12 @@ def test_a_peak_matrix_gives_a_link_for_each_cell_type_that_reaches_5(tmp_path):
     )
 
 
+def test_a_peak_matrix_takes_no_other_column_for_a_cell_type(tmp_path):
+    header = "n|baitChr|baitStart|baitEnd|baitName|oeChr|oeStart|oeEnd|Mon|note"
+    path = write(tmp_path / "x.txt", f"{header}\n17|1|109350001|109355000|SORT1|1|109270001|109271000|6|seen")
+    assert links(path) == ([("SORT1", 109270001, 109271000, 6, "Mon")], {})
+
+
 def test_chicagos_ibed(tmp_path):
     header = (
         "bait_chr|bait_start|bait_end|bait_name|otherEnd_chr|otherEnd_start|otherEnd_end|otherEnd_name|N_reads|score"

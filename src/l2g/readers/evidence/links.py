@@ -7,6 +7,7 @@ from l2g.genome.genes import Genes
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.io.layouts import CHROM_NAMES, GENE_NAMES, TISSUE_NAMES, Layout
+from l2g.readers.columns.recognition import sample_numbers, title_of
 from l2g.readers.evidence.link_genes import genes_in_baits, named_genes
 from l2g.tables import conform, site
 from l2g.tables.evidence_tables import LINKS
@@ -47,7 +48,7 @@ LINK_LAYOUTS = (
     Layout("ENCODE-rE2G", {**_PREDICTION, "score": "ENCODE-rE2G.Score|Score"}, ["TargetGene"], [*_INTERVAL, "score"]),
     Layout("ABC", {**_PREDICTION, "score": "ABC.Score"}, ["TargetGene"], [*_INTERVAL, "score"]),
     Layout("ABC or ENCODE-rE2G BEDPE", _numbered("chrom", "start", "end", "", "tss", "", "packed", "score"),
-           pattern=rf"{_BED}\t\w+\t(\d+)(?:\.0)?\t\1(?:\.0)?\t[^\t]+_[^\t]*\w:\d+-\d+\t{_NUMBER}(\t.*)?",
+           pattern=rf"{_BED}\t\w+\t(\d+)(?:\.0)?\t\1(?:\.0)?\t[^\t]+_[^\t]*\w:\d+-\d+ *\t.+",
            packed=r"^(?<gene_id>.+?)_(?:\w+\|)?(?:chr)?\w{1,2}:\d+-\d+$"),
     _IBED,
     _PEAK_MATRIX,
@@ -117,17 +118,23 @@ def names_tissues(table: Table) -> bool:
 
 def _by_cell_type(table: Table) -> pl.DataFrame:
     """A peak matrix has a column of scores for each cell type. This has a row for each significant one."""
-    cell_types = {
-        f"score in {name}": (name, title.strip())
-        for name, title in zip(table.header, table.titles, strict=True)
-        if name and name not in table.columns.values() and name.replace("_", "") not in _NOT_CELL_TYPES
-    }
+    others = [name for name in table.header if name and name not in table.columns.values()]
+    values = sample_numbers(table, [name for name in others if name.replace("_", "") not in _NOT_CELL_TYPES])
+    # Whole numbers ahead of the fragments count rows.
+    ahead = table.header[: table.header.index(table.columns["end"])]
+    cell_types = [
+        name for name, sample in values.items() if ((sample % 1 != 0).any() if name in ahead else sample.count())
+    ]
     if not cell_types:
+        table.read()  # which refuses a table without rows
         raise InputError(f"{table.name} has no column of scores. Give one for each cell type, or one named score.")
-    wide = table.read(table.columns | {ours: theirs for ours, (theirs, _) in cell_types.items()})
+    table.ledger.note(f"{table.name}: took the cell types {', '.join(title_of(table, name) for name in cell_types)}.")
+    wide = table.read(table.columns | {name: name for name in cell_types})
     parts = (
-        wide.select("line", *table.columns, score=fields.number(table, wide, ours), tissue=pl.lit(title))
-        for ours, (_, title) in cell_types.items()
+        wide.select(
+            "line", *table.columns, score=fields.number(table, wide, name), tissue=pl.lit(title_of(table, name))
+        )
+        for name in cell_types
     )
     long = pl.concat(part.filter(pl.col("score") >= CHICAGO_SCORE) for part in parts)
     table.ledger.count(table.name, "not significant", wide.height - long["line"].n_unique())
