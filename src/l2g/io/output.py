@@ -23,10 +23,7 @@ def write_table(table: pl.DataFrame | Spill, path: Path) -> None:
     """Write Parquet, or else text: tab-separated unless it is named .csv, and compressed if its name says so."""
     suffixes = [suffix.lower() for suffix in path.suffixes]
     if suffixes[-1:] in ([".parquet"], [".pq"]):
-        try:
-            table.lazy().sink_parquet(path)
-        except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
-            raise OSError(f"{path.name} could not be written: {error}") from error
+        write_parquet(table.lazy(), path)
         return
     from xopen import xopen
 
@@ -37,6 +34,13 @@ def write_table(table: pl.DataFrame | Spill, path: Path) -> None:
             for start in range(0, max(part.height, 1), _ROWS_AT_ONCE):
                 rows, separator = as_text.slice(start, _ROWS_AT_ONCE), "," if ".csv" in suffixes else "\t"
                 stream.write(rows.write_csv(separator=separator, include_header=not (number or start)).encode())
+
+
+def write_parquet(table: pl.LazyFrame, path: Path) -> None:
+    try:
+        table.sink_parquet(path)
+    except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+        raise OSError(f"{path.name} could not be written: {error}") from error
 
 
 def _inert(column: str) -> pl.Expr:
