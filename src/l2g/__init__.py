@@ -8,6 +8,7 @@ from l2g.version import __version__
 
 if TYPE_CHECKING:
     from l2g import reference
+    from l2g.api.plotting import plot
     from l2g.api.result import Result
     from l2g.api.scoring import features, score
     from l2g.api.signals import coloc, finemap
@@ -22,6 +23,7 @@ _HOMES = {
     "coloc": "l2g.api.signals",
     "train": "l2g.api.training",
     "evaluate": "l2g.api.training",
+    "plot": "l2g.api.plotting",
 }
 
 __all__ = [
@@ -32,6 +34,7 @@ __all__ = [
     "evaluate",
     "features",
     "finemap",
+    "plot",
     "reference",
     "score",
     "train",

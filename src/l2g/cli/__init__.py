@@ -4,6 +4,7 @@ Nothing heavy is imported until a subcommand runs, so that help answers at once.
 """
 
 import gc
+import io
 import logging
 import signal
 import sys
@@ -11,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from l2g.cli import reference_commands, scoring_commands, signal_commands, training_commands
+from l2g.cli import plot_commands, reference_commands, scoring_commands, signal_commands, training_commands
 from l2g.cli.flags import command
 from l2g.errors import InputError
 from l2g.version import __version__
@@ -28,6 +29,7 @@ app = typer.Typer(
 )
 for function in (
     scoring_commands.score,
+    plot_commands.plot,
     signal_commands.finemap,
     signal_commands.coloc,
     scoring_commands.features,
@@ -59,6 +61,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal's encoding lacks
     logging.getLogger("l2g").addHandler(logging.StreamHandler())
     logging.getLogger("l2g").setLevel(logging.INFO)
     # A batch scheduler stops a job with SIGTERM; as an exception, it removes the work folder.

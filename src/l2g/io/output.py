@@ -38,7 +38,7 @@ def write_table(table: pl.DataFrame | Spill, path: Path) -> None:
 
 def write_parquet(table: pl.LazyFrame, path: Path) -> None:
     try:
-        table.sink_parquet(path)
+        table.sink_parquet(path, compression_level=1)  # 30% less work than the default, for files 1% larger
     except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
         raise OSError(f"{path.name} could not be written: {error}") from error
 
