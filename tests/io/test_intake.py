@@ -17,7 +17,9 @@ from samples import PSRC1, SORT1, credible_set, plain_gene, write, write_gtf
 from xopen import xopen
 
 import l2g
-from l2g.io import intake, text
+from l2g.io import fields, intake, text
+from l2g.io.layouts import PLACE, Layout
+from l2g.io.ledger import Ledger
 from l2g.loci import checking
 
 TABLES = {
@@ -135,6 +137,51 @@ def test_line_numbers_hold_across_blocks(tmp_path, monkeypatch):
     content = "A long title that spans blocks\r\n\r\nchrom,pos\r\n" + "1,5\r\n\r\n" * 20 + "1,five\r\n"
     with pytest.raises(l2g.InputError, match="line 44, column pos: 'five'"):
         matrix("inputs", saved(tmp_path, content))
+
+
+def opened(path):
+    return intake.open_table(path, [Layout("any", PLACE | {"note": "note"}, needs=["pos"])], what="", ledger=Ledger())
+
+
+@pytest.mark.parametrize("size", [7, 50, 333])
+def test_rows_and_counts_do_not_depend_on_where_blocks_end(size, tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK", size)
+    rows = "".join(f'1,{pos},"one\n""two""\nthree"\n\n# a remark\nchrom,pos,note\n' for pos in range(30))
+    table = opened(saved(tmp_path, "chrom,pos,note\n" + rows))
+    assert table.peek().height and not table.ledger.dropped and not table.ledger.columns
+    read = table.read().select("line", "pos", "note").rows()
+    assert read == [(2 + 6 * pos, str(pos), 'one\n"two"\nthree') for pos in range(30)]
+    assert table.ledger.dropped[table.name] == {"empty row": 30, "comment": 30, "repeated header": 30}
+
+
+def test_of_faults_in_many_blocks_the_first_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK", 20)
+    table = opened(saved(tmp_path, "chrom,pos\n" + "1,5\n" * 50 + "1,five\n" * 50))
+    with pytest.raises(l2g.InputError, match="line 52, column pos"):
+        list(table.map(fields.position))
+
+
+@pytest.mark.parametrize(
+    ("content", "titles"),
+    [
+        ("SNP\tBP\nrs1\t5\nnote that pos is on chrom of ref\t\n", ["SNP", "BP"]),
+        ("Table 1, by pos\nchrom pos\n1 5\n", ["chrom", "pos"]),
+    ],
+)
+def test_prose_is_not_taken_for_the_header(content, titles, tmp_path):
+    assert opened(saved(tmp_path, content)).titles == titles
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("chr1\t99\t100\tr1\t0.9\n", "the header seems to be missing"),
+        ("n\twhere\tfriends\n1\t5\ta, b, c, d, e\n", "has the columns 'n, where, friends'"),
+    ],
+)
+def test_an_unknown_table_is_described_truly(content, message, tmp_path):
+    with pytest.raises(l2g.InputError, match=message):
+        opened(saved(tmp_path, content))
 
 
 def test_two_sheets_that_could_be_meant_need_a_name(tmp_path):

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,9 @@ from xopen import xopen
 
 from l2g import InputError
 from l2g.io import spill, text
+from l2g.io.ledger import Ledger
+from l2g.loci.finemapping.whole_study import finemap_statistics
+from l2g.options.gwas import GwasOptions
 from l2g.readers.statistics.sumstats import holds_leads, read_statistics
 
 CLEAN = statistics(peak())
@@ -263,6 +267,46 @@ def test_a_shuffled_file_that_spills_to_disk_gives_the_same_sets(tmp_path, monke
     assert_frame_equal(result.rows, expected.rows)
     assert_frame_equal(result.factors, expected.factors)
     assert [path.name for path in tmp_path.iterdir()] == ["gwas.tsv"]
+
+
+def test_a_file_for_each_chromosome_gives_what_one_file_gives(tmp_path):
+    # Alone, the first would pass for a thinned file, and the last would lose most of its significant rows.
+    parts = [statistics(peak(size=120) + 5), statistics(peak(), chrom="2"), statistics(peak(3), chrom="3")]
+    parts.append(statistics([9, 1], chrom="4").with_columns(se=pl.Series([0.0, 0.01])))
+    parts[0] = parts[0].filter(pl.col("p") < 0.1)
+    whole, ledger = opened(saved(tmp_path, pl.concat(parts))), Ledger()
+    for number, part in enumerate(parts):
+        part.write_csv(tmp_path / f"chr{number + 1}.csv")
+    tables = [replace(opened(path), ledger=ledger) for path in sorted(tmp_path.glob("*.csv"))]
+    split = finemap_statistics(tables, GwasOptions(), build="GRCh38", chains=[], keep_factors=True, study="gwas")
+    expected = finemapped(whole)
+    assert_frame_equal(split.rows, expected.rows)
+    assert_frame_equal(split.factors, expected.factors)
+    assert ledger.dropped == {str(tmp_path / "chr4.csv"): dropped(whole)}
+
+
+@pytest.mark.parametrize("test", ["ADD", "DOM"])
+def test_covariates_are_left_out_even_from_blocks_that_hold_nothing_else(tmp_path, monkeypatch, test):
+    monkeypatch.setattr(text, "BLOCK", 500)
+    plink = written_as("PLINK 2").with_columns(TEST=pl.lit(test))
+    ages = plink.with_columns(TEST=pl.lit("AGE"), P=1e-90, POS=pl.col("POS") + 10**7)
+    table = opened(saved(tmp_path, pl.concat([plink, ages])))
+    same_sets(table)
+    assert list(dropped(table).values()) == [41]
+
+
+def test_a_faulty_number_far_from_any_signal_is_refused(tmp_path):
+    far = changed(statistics([0.1], chrom="9"), 0, beta="0.1.2")
+    with pytest.raises(InputError, match=r"line 43, column beta: '0\.1\.2' is not a number"):
+        finemapped(saved(tmp_path, pl.concat([CLEAN, far], how="vertical_relaxed")))
+
+
+@pytest.mark.parametrize("window", [1, 65_535, 65_536, 500_000])
+def test_a_region_holds_just_the_rows_within_its_window(window):
+    offsets = np.array([-window - 1, -window, 0, window, window + 1])
+    for lead in (2**27, 2**27 - 1):
+        result = finemapped(statistics([1, 1, 9, 1, 1], lead + offsets), window=window)
+        assert sorted(result.factors["site"]) == (lead + offsets[1:-1]).tolist()
 
 
 def test_the_sidecar_gives_build_and_coordinates(tmp_path):

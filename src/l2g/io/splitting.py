@@ -4,6 +4,7 @@ Every block takes one path: its quotes and padding are taken off, lines of the w
 Polars splits what is left. Polars alone would pass a cut-off row, and could not name a faulty line.
 """
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ MAX_SHORT_LINES = 2_000_000
 _INNER_SEPARATOR, _INNER_BREAK, _EMPTY = "\x1f", "\x1e", "\x1d"
 """Control characters that stand for a separator and a line break within a quoted cell, and for an empty one."""
 _COMMENT = re.compile(r"#(?!N/?A\b)")
+_CELL_LINES = 1000
+"""The most that a cell is expected to hold."""
 _PROBE = 4096
 """Bytes that show whether columns are aligned with spaces."""
 
@@ -52,7 +55,7 @@ class TextRows:
 
     def __call__(self, wanted: Sequence[int]) -> Iterator["Lines"]:
         line, passed_over = 1, self.passed_over
-        for block in self.read(self.size):
+        for block in _whole_cells(self.read(self.size)):
             if line <= self.skip:
                 pieces = block.split(b"\n", self.skip - line + 1)
                 line, block = line + len(pieces) - 1, pieces[-1]
@@ -164,6 +167,24 @@ class Lines:
                     f"value or a {separator!r} inside a value."
                 )
         return "".join(line + "\n" for line in lines if line).encode(), numbers[[bool(line) for line in lines]]
+
+
+def _whole_cells(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The blocks, with a row moved on to the next if one ends at a line break within a quoted cell."""
+    unclosed = b""
+    for block in blocks:
+        if unclosed:
+            last_lines = unclosed.rsplit(b"\n", _CELL_LINES)[::-1]
+            marks = itertools.accumulate(line.count(b'"') for line in last_lines)
+            moved = next((number for number, count in enumerate(marks, start=1) if count % 2), 0)
+            row = b"\n".join(reversed(last_lines[:moved]))
+            yield unclosed.removesuffix(row)
+            block = row + block
+        unclosed = block if b'"' in block and block.count(b'"') % 2 else b""
+        if not unclosed:
+            yield block
+    if unclosed:
+        yield unclosed
 
 
 def _counts(block: bytes, mark: str) -> np.ndarray:
