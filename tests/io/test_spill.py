@@ -27,6 +27,7 @@ def test_rows_come_back_whole_by_group_and_sorted(tmp_path_factory, sites, held)
                 tens.add(part)
             assert (whole.collect().rows(), whole.collect().schema) == (rows, SCHEMA)
             assert pl.concat(whole.in_order()).rows() == sorted(rows)
+            assert tens.collect().rows() == sorted(rows, key=lambda row: row[0] // 10)
             near = tens.near(1, np.array([17, 5]), np.array([25, 12]))
             assert ([] if near is None else near.rows()) == [row for row in rows if row[0] in (10, 11, 12, 17, 18, 19)]
     assert not list(folder.iterdir())

@@ -24,7 +24,7 @@ from l2g.options import TableInput
 
 MAX_ROWS = 100_000_000
 """In a table that is held in memory whole."""
-_SAMPLE_BYTES = 1 << 20
+_SAMPLE_BYTES, _ROW_BYTES = 1 << 20, 50
 _MAX_THREADS = 4
 """More would only wait for the one that decompresses."""
 Block = pl.DataFrame | Lines
@@ -103,7 +103,7 @@ class Table:
 
     def sample(self, size: int = _SAMPLE_BYTES) -> "Table":
         """The table cut down to its first rows, some thousands of them. Reading it leaves no trace in the ledger."""
-        blocks = replace(self.blocks, size=size) if isinstance(self.blocks, TextRows) else self.blocks
+        blocks = replace(self.blocks, size=size) if isinstance(self.blocks, TextRows | _FrameRows) else self.blocks
         return replace(self, ledger=Ledger(), blocks=lambda wanted: itertools.islice(blocks(wanted), 1))
 
     def peek(self, columns: Mapping[str, str] | None = None) -> pl.DataFrame | None:
@@ -234,24 +234,37 @@ def _parquet_errors(name: str) -> Iterator[None]:
         raise InputError(f"{name}: damaged Parquet ({problem}). Download or write it again.") from error
 
 
-def _open_frames(
-    name: str, path: Path | None, scans: list[pl.LazyFrame], expected: Expectation, ledger: Ledger
-) -> Table:
-    def blocks(wanted: Sequence[int]) -> Iterator[Block]:
+@dataclass(frozen=True)
+class _FrameRows:
+    name: str
+    scans: list[pl.LazyFrame]
+    titles: list[str]
+    size: int | None = None
+    """If only a sample is wanted, the bytes that it would have as text."""
+
+    def __call__(self, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         row = 1
-        for scan in scans:
-            with _parquet_errors(name):
-                if scan.collect_schema().names() != titles:
-                    raise InputError(f"{name}: its Parquet files have different columns. Give them one by one.")
-                for batch in scan.select(**{str(i): pl.nth(i) for i in wanted}).collect_batches(chunk_size=500_000):
+        for scan in self.scans:
+            with _parquet_errors(self.name):
+                if scan.collect_schema().names() != self.titles:
+                    raise InputError(f"{self.name}: its Parquet files have different columns. Give them one by one.")
+                rows = scan.select(**{str(i): pl.nth(i) for i in wanted})
+                rows = rows.head(self.size // _ROW_BYTES) if self.size else rows
+                for batch in rows.collect_batches(chunk_size=500_000):
                     yield batch.with_columns(line=pl.int_range(row, row + batch.height))
                     row += batch.height
 
+
+def _open_frames(
+    name: str, path: Path | None, scans: list[pl.LazyFrame], expected: Expectation, ledger: Ledger
+) -> Table:
     with _parquet_errors(name):
         titles = scans[0].collect_schema().names()
     found = expected.recognise(titles) or expected.refuse(name, titles)
     header = [normalise(title) for title in titles]
-    return Table(name, path, found.layout, header, titles, found.columns, ledger, blocks, unit="row")
+    return Table(
+        name, path, found.layout, header, titles, found.columns, ledger, _FrameRows(name, scans, titles), unit="row"
+    )
 
 
 def _open_spreadsheet(path: Path, sheet: str | None, expected: Expectation, ledger: Ledger) -> Table:

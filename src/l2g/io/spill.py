@@ -17,6 +17,8 @@ HELD_BYTES = 100e6
 GROUPED_AT_ONCE = 500_000
 """Rows. Grouping fewer would make many small files."""
 SORTED_AT_ONCE = 2_000_000
+_VIEW_BYTES = 16
+"""What each string takes beyond the size that Polars reports."""
 _GROUPING = threading.Lock()
 
 
@@ -62,10 +64,10 @@ class Spill:
         return run_tasks(lambda _, part: function(_loaded(part)), self._groups[0], shared=None, threads=min(cores(), 2))
 
     def lazy(self) -> pl.LazyFrame:
-        """All rows of a spill without groups."""
-        return pl.concat(
-            pl.scan_ipc(part, glob=False) if isinstance(part, Path) else part.lazy() for part in self._groups[0]
-        )
+        """All rows, group after group."""
+        self._group()
+        parts = [part for group in sorted(self._groups) for part in self._groups[group]]
+        return pl.concat(pl.scan_ipc(part, glob=False) if isinstance(part, Path) else part.lazy() for part in parts)
 
     def collect(self) -> pl.DataFrame:
         return self.lazy().collect()
@@ -101,7 +103,7 @@ class Spill:
                 self._keep(group, part)
 
     def _keep(self, group: int, part: pl.DataFrame) -> None:
-        self._bytes += part.estimated_size()
+        self._bytes += part.estimated_size() + _VIEW_BYTES * part.height * part.dtypes.count(pl.String())
         self._groups[group].append(part if self._bytes <= self._held else self._write(part))
 
     def _write(self, part: pl.DataFrame) -> Path:

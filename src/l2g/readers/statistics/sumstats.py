@@ -7,6 +7,7 @@ Most rows lie far from any signal, so a block gets only its positions and number
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import NormalDist
 
 import numpy as np
 import polars as pl
@@ -237,7 +238,8 @@ def holds_leads(table: Table) -> bool:
 
 def reaches(rows: pl.DataFrame, neglogp: float) -> pl.Expr:
     """Whether a row is that significant: by its p, or by its z where p is missing or 0. Null if neither tells."""
-    limit = float(z_from_neglogp(neglogp))
+    # SciPy takes a while to load, and is needed only for a p too small for a float.
+    limit = -NormalDist().inv_cdf(10**-neglogp / 2) if neglogp < 300 else float(z_from_neglogp(neglogp))
     beta, se, z, stated = (
         pl.col(name) if name in rows.columns else pl.lit(None, pl.Float64) for name in ("beta", "se", "z", "neglogp")
     )
