@@ -20,7 +20,7 @@ _DEFAULT_CONFIDENCE = 0.75
 def sets_from_rows(rows: pl.DataFrame, name: str, ledger: Ledger) -> Sets:
     """Checked sets from SET_ROWS. A row with no position or PIP only says that its set exists."""
     keys = ["study", "locus"]
-    loci = rows.group_by(keys).agg(pl.col("method").first(), pl.col("flags", "trait").max()).with_row_index("set")
+    loci = rows.group_by(keys).agg(pl.col("method", "trait").first(), pl.col("flags").max()).with_row_index("set")
     members = rows.join(loci.select(*keys, "set"), on=keys).drop_nulls(["pos", "pip"])
     members = members.with_columns(site=site(), z=(pl.col("beta") / pl.col("se")).abs().fill_nan(None))
     return check_sets(loci, members.drop(*keys, "method", "flags", "trait"), name, ledger)

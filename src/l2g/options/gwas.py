@@ -33,10 +33,10 @@ class ReadingOptions:
 @dataclass(frozen=True, kw_only=True)
 class GwasOptions(ReadingOptions):
     ld: Annotated[
-        PathLike | None, Flag("--ld", "PREFIX", "A PLINK panel. {chrom} in it stands for the chromosome.")
+        PathLike | None, Flag("--ld", "PREFIX", "A PLINK 1 or 2 panel. {chrom} in it stands for the chromosome.")
     ] = None
     kind: Annotated[
-        str | None, Flag("--kind", "leads|sumstats", "What a table without PIPs holds, if that is misjudged.")
+        str | None, Flag("--kind", "leads|sumstats", "What the table holds, if its rows leave that unclear.")
     ] = None
     p_threshold: Annotated[float, Flag("--p-threshold", "P", "The p-value that makes a locus.")] = 5e-8
     window: Annotated[int, Flag("--window", "BP", "Fine-map this far either side of a lead.")] = 500_000

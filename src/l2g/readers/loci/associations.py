@@ -23,6 +23,7 @@ def read_associations(table: Table, neglogp: float) -> pl.DataFrame:
     rows = rows.with_columns(
         fields.neglogp(table, rows),
         study=fields.text(rows, "study").fill_null(table.stem),
+        trait=fields.present(rows, "trait"),
         rsid=fields.text(rows, "rsid").str.extract(r"^(rs\d+)$"),
         site=site(),
     )

@@ -2,23 +2,25 @@
 
 Our names: `alt` is the effect allele and `ref` the other; `spare` is the other allele on rows where those two
 are the same. `ratio` is an odds or hazard ratio, `freq` the frequency of either allele, `n` the sample size.
-
-Facts: `z_from_p` for tools whose p comes from a better test than beta/se; `reader` for files that are not one
-row a variant with one column a statistic.
 """
 
 from typing import Any
 
 from l2g.io.layouts import NEGLOGP_NAMES, P_NAMES, PLACE, Layout
+from l2g.readers.columns.titles import place_columns
 
 BINARY_MARKS = "n_cases|n_case|ncase|ncases|num_cases|af_case|af_alt_cases|a1freq_cases|p_nospa|p.value.na|firth?"
 """Columns that only a case-control study has."""
+PLACED = "pos|variant|rsid"
+STUDY_NAMES = {"study": "study|study_id", "trait": "trait|phenotype"}
 
 
-def _layout(name: str, marks: str, columns: str, build: str | None = None, **fields: Any) -> Layout:
+def tool_layout(name: str, marks: str, columns: str, build: str | None = None, **fields: Any) -> Layout:
+    """`marks` and `columns` (ours=theirs) are lists joined by spaces."""
     pairs = dict(pair.split("=") for pair in columns.split())
-    needs = () if "reader" in fields else ("pos|variant|rsid", "p|neglogp|z|se")
-    return Layout(name, pairs, marks.split(), needs, build, **fields)
+    if "reader" not in fields:
+        fields = {"needs": (PLACED, "p|neglogp|z|se"), "guess": place_columns} | fields
+    return Layout(name, pairs, marks.split(), build=build, **fields)
 
 
 _SSF = (
@@ -30,12 +32,12 @@ _REGENIE = "chrom=CHROM pos=GENPOS rsid=ID alt=ALLELE1 ref=ALLELE0 freq=A1FREQ n
 
 USUAL_NAMES = PLACE | {
     # A column that says it is the effect allele outranks ALT.
-    "alt": "effect_allele|ea|tested_allele|coded_allele|risk_allele|a1|alt|alternate_allele",
+    "alt": "effect_allele|ea|tested_allele|coded_allele|risk_allele|a1|alt|alternate_allele|alt_allele",
     "ref": "other_allele|non_effect_allele|noneffect_allele|nea|oa|non_coded_allele|a2|a0|ref|reference_allele|"
-    "allele0|allele2|allele1|major_allele",
+    "ref_allele|allele0|allele2|allele1|major_allele",
     # Tools disagree on whether allele 1 or 2 carries the effect. Either will do for LD, but not for a direction.
     "unsure": "allele1|minor_allele",
-    "spare": "alt",
+    "spare": "alt|alternate_allele|alt_allele|a1|allele1",
     "beta": "beta|b|effect|effect_size|slope|log_odds|logor|log_or|estimate",
     "ratio": "or|odds_ratio|oddsratio|hr|hazard_ratio",
     "se": "se|standard_error|stderr|std_err|sebeta|se_beta|beta_se|slope_se|log(or)_se|stderrlogor",
@@ -51,6 +53,7 @@ SUMSTATS_LAYOUTS: tuple[Layout, ...] = (
         "GWAS Catalog associations",
         {
             "study": "STUDY ACCESSION|DISEASE/TRAIT",
+            "trait": "MAPPED_TRAIT|DISEASE/TRAIT",
             "chrom": "CHR_ID",
             "pos": "CHR_POS",
             "rsid": "SNPS",
@@ -69,60 +72,92 @@ SUMSTATS_LAYOUTS: tuple[Layout, ...] = (
         ("pos|variant",),
         reader="susie",
     ),
-    _layout(
+    tool_layout(
         "GWAS-VCF", "CHROM POS REF ALT INFO FORMAT", "chrom=CHROM pos=POS rsid=ID ref=REF alt=ALT keys=FORMAT",
         reader="vcf",
     ),
-    _layout(
+    tool_layout(
         "GWAS Catalog harmonised (hm_ columns)",
         "hm_chrom hm_pos",
         "chrom=hm_chrom pos=hm_pos alt=hm_effect_allele ref=hm_other_allele beta=hm_beta ratio=hm_odds_ratio "
         "se=standard_error p=p_value freq=hm_effect_allele_frequency n=n rsid=hm_rsid",
         "GRCh38",
     ),
-    _layout("GWAS Catalog harmonised", "base_pair_location hm_code", _SSF, "GRCh38"),
-    _layout("GWAS-SSF", "chromosome base_pair_location effect_allele standard_error p_value|neg_log_10_p_value", _SSF),
-    _layout(
+    tool_layout("GWAS Catalog harmonised", "base_pair_location hm_code", _SSF, "GRCh38"),
+    tool_layout(
+        "GWAS-SSF", "chromosome base_pair_location effect_allele standard_error p_value|neg_log_10_p_value", _SSF
+    ),
+    tool_layout(
         "BOLT-LMM",
         "P_BOLT_LMM_INF|P_BOLT_LMM BP ALLELE1",
         "chrom=CHR pos=BP rsid=SNP alt=ALLELE1 ref=ALLELE0 beta=BETA se=SE p=P_BOLT_LMM|P_BOLT_LMM_INF freq=A1FREQ n=N",
         z_from_p=True,
     ),
-    _layout("REGENIE", "GENPOS ALLELE0 LOG10P", _REGENIE + " beta=BETA se=SE neglogp=LOG10P", z_from_p=True),
-    _layout("REGENIE (--no-split)", "GENPOS ALLELE0 LOG10P.Y1", _REGENIE, z_from_p=True, reader="wide"),
-    _layout(
+    tool_layout("REGENIE", "GENPOS ALLELE0 LOG10P", _REGENIE + " beta=BETA se=SE neglogp=LOG10P", z_from_p=True),
+    tool_layout(
+        "REGENIE (--htp)",
+        "Ref Alt LCI_Effect UCI_Effect",
+        "chrom=Chr pos=Pos rsid=Name ref=Ref alt=Alt beta=BETA|Effect se=SE p=Pval|P freq=AAF",
+        z_from_p=True,
+    ),
+    tool_layout("REGENIE (--no-split)", "GENPOS ALLELE0 LOG10P.Y1", _REGENIE, z_from_p=True, reader="wide"),
+    tool_layout(
         "SAIGE",
         "AF_Allele2 Allele1 Allele2",
         "chrom=CHR pos=POS rsid=rsid|MarkerID|SNPID alt=Allele2 ref=Allele1 beta=BETA se=SE p=p.value "
         "freq=AF_Allele2 n=N",
         z_from_p=True,
     ),
-    _layout(
+    tool_layout(
         "PLINK 2",
         "OBS_CT A1",
         "chrom=CHROM pos=POS rsid=ID alt=A1 ref=OMITTED|AX|REF spare=ALT beta=BETA ratio=OR se=SE|LOG(OR)_SE "
         "z=Z_STAT|T_STAT p=P neglogp=NEG_LOG10_P|LOG10_P freq=A1_FREQ n=OBS_CT test=TEST",
     ),
-    _layout(
+    tool_layout(
+        "PLINK 1",
+        "SNP BP A1|NMISS P NMISS|F_U|FRQ",
+        "chrom=CHR pos=BP rsid=SNP alt=A1 ref=A2 beta=BETA ratio=OR se=SE p=P freq=FRQ|F_U n=NMISS test=TEST",
+    ),
+    tool_layout(
+        "COJO conditional statistics",
+        "refA|freq_geno bC|bC_se|pC",
+        "chrom=Chr pos=bp rsid=SNP alt=refA beta=bC se=bC_se p=pC freq=freq n=n",
+    ),
+    tool_layout(
+        "deCODE",
+        "Name effectAllele ImpMAF",
+        "chrom=Chrom pos=Pos rsid=rsids alt=effectAllele ref=otherAllele beta=Beta se=SE "
+        "p=Pval neglogp=minus_log10_pval freq=ImpMAF n=N",
+        "GRCh38",
+    ),
+    tool_layout(
+        "Neale lab UK Biobank",
+        "variant ytx|low_confidence_variant|n_complete_samples",
+        "chrom=chr|chrom pos=pos variant=variant rsid=rsid ref=ref alt=alt beta=beta se=se z=tstat p=pval "
+        "freq=minor_AF n=n_complete_samples|nCompleteSamples",
+        effect_in_id=True,
+    ),
+    tool_layout(
         "METAL",
         "MarkerName Direction Allele1 P-value|log(P)",
         "chrom=Chromosome|CHR|CHROM pos=Position|POS|BP variant=MarkerName rsid=rsid|MarkerName alt=Allele1 "
         "ref=Allele2 beta=Effect se=StdErr z=Zscore p=P-value neglogp=log(P) freq=Freq1 n=N|TotalSampleSize|Weight",
         z_from_p=True,
     ),
-    _layout(
+    tool_layout(
         "fastGWA",
         "AF1 A1 A2 POS",
         "chrom=CHR pos=POS rsid=SNP alt=A1 ref=A2 beta=BETA se=SE p=P freq=AF1 n=N",
     ),
-    _layout(
+    tool_layout(
         "FinnGen meta-analysis",
         "all_inv_var_meta_beta",
         "chrom=CHR pos=POS rsid=rsid alt=ALT ref=REF beta=all_inv_var_meta_beta se=all_inv_var_meta_sebeta "
         "p=all_inv_var_meta_p neglogp=all_inv_var_meta_mlogp",
         "GRCh38",
     ),
-    _layout(
+    tool_layout(
         "FinnGen",
         "sebeta nearest_genes mlogp|af_alt_cases|maf_cases",
         "chrom=chrom pos=pos rsid=rsids alt=alt ref=ref beta=beta se=sebeta p=pval neglogp=mlogp freq=af_alt|maf",
@@ -130,8 +165,9 @@ SUMSTATS_LAYOUTS: tuple[Layout, ...] = (
     ),
     Layout(
         "summary statistics",
-        USUAL_NAMES | {"study": "study|study_id|studyid|trait|phenotype", "test": "test"},
-        needs=("pos|variant|rsid", "p|neglogp|z|se", "p|neglogp|z|beta|ratio"),
+        USUAL_NAMES | STUDY_NAMES | {"test": "test"},
+        needs=(PLACED, "p|neglogp|z|se", "p|neglogp|z|beta|ratio"),
         generic=True,
+        guess=place_columns,
     ),
 )  # fmt: skip

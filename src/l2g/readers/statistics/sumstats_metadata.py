@@ -8,7 +8,7 @@ from typing import Any
 from l2g.errors import InputError
 from l2g.genome.builds import parse_build
 from l2g.io.intake import Table, existing_file
-from l2g.io.layouts import normalise
+from l2g.io.layouts import first_present
 from l2g.readers.statistics.sumstats_layouts import BINARY_MARKS
 
 _MAX_SIDECAR = 1 << 20
@@ -23,6 +23,7 @@ class Metadata:
     zero_based: bool = False
     sample_size: float | None = None
     binary: bool = False
+    trait: str | None = None
 
 
 def read_metadata(table: Table, study: str = "") -> Metadata:
@@ -34,7 +35,8 @@ def read_metadata(table: Table, study: str = "") -> Metadata:
         found = _sidecar(existing_file(sidecar, table.ledger))
     else:
         found = Metadata()
-    cases = any(normalise(mark) in table.header for mark in BINARY_MARKS.split("|"))
+    # REGENIE's --htp output has Num_Cases for any trait, and odds ratios for a binary one.
+    cases = first_present(BINARY_MARKS, table.header) is not None and "lci_effect" not in table.header
     ratios = "ratio" in table.columns and "beta" not in table.columns
     return replace(found, binary=found.binary or cases or ratios)
 
@@ -54,6 +56,7 @@ def _sidecar(path: Path) -> Metadata:
             _scalar(content, "coordinate_system").startswith("0"),
             sum(float(_scalar(sample, "sample_size") or 0) for sample in samples) or None,
             any(_scalar(sample, "case_control_study").lower() == "true" for sample in samples),
+            _only(content, "trait_description") or _only(content, "ontology_mapping"),
         )
     except InputError as error:
         raise InputError(f"{path}, genome_assembly: {error}") from None
@@ -67,6 +70,14 @@ def _scalar(mapping: Any, key: str) -> str:
     return value if isinstance(value, str) and value.upper() not in ("NULL", "~", "NA", "NR") else ""
 
 
+def _only(mapping: Any, key: str) -> str | None:
+    """A value that may be written as a list. Several name no one trait."""
+    value = mapping.get(key)
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return _scalar({key: value}, key).strip() or None
+
+
 def _vcf_header(table: Table, study: str) -> Metadata:
     contigs = "\n".join(line for line in table.preamble if line.startswith("##contig"))
     length = re.search(r"ID=(?:chr)?1,.*?length=(\d+)", contigs)
@@ -74,4 +85,9 @@ def _vcf_header(table: Table, study: str) -> Metadata:
     build = _CHROMOSOME_1.get(length[1] if length else "") or (parse_build(named[1]) if named else None)
     sample = next((line for line in table.preamble if line.startswith(f"##SAMPLE=<ID={study},")), "")
     size = sum(float(count) for count in re.findall(r"Total(?:Controls|Cases)=(\d+)", sample))
-    return Metadata(build, "its ##contig lines", False, size or None, "StudyType=CaseControl" in sample)
+    about = "\n".join(line for line in table.preamble if line.startswith(f"##trait=<ID={study},"))
+    described = re.search(r'Description="([^"]+)"', about + sample)
+    # The specification names a column by its trait's ontology id; most files use an accession, which says nothing.
+    term = study if re.fullmatch(r"(EFO|MONDO|HP)[_:]?\d+", study) else None
+    trait = described[1] if described else term
+    return Metadata(build, "its ##contig lines", False, size or None, "StudyType=CaseControl" in sample, trait)

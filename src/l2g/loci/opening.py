@@ -1,0 +1,169 @@
+"""Opening the main input: each file's layout, its columns and its kind."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from l2g.errors import InputError
+from l2g.io import fields
+from l2g.io.intake import Table, is_path, open_table
+from l2g.io.layouts import Layout, first_present
+from l2g.io.ledger import Ledger
+from l2g.loci.kinds import Kind, judge_kind
+from l2g.loci.study_files import file_labels
+from l2g.options import TableInput
+from l2g.readers.columns import recognition
+from l2g.readers.columns.effect_allele import with_effect_allele
+from l2g.readers.columns.titles import by_build
+from l2g.readers.loci import finemap_files, variant_rows
+from l2g.readers.loci.credible_sets import BARE_LIST, LEAD_LAYOUTS, PLAIN_LEADS, PLAIN_SETS, SET_LAYOUTS
+from l2g.readers.statistics.sumstats_layouts import SUMSTATS_LAYOUTS
+
+_WHAT = "credible sets or lead variants (at least chrom and pos, or rsIDs), or summary statistics"
+*_TOOLS, _PLAIN_STATISTICS = SUMSTATS_LAYOUTS
+_PLAIN_TOOLS = [layout for layout in _TOOLS if layout.reader == "plain"]
+_CHOICES: dict[str | None, Sequence[Layout]] = {
+    None: (*SET_LAYOUTS, *LEAD_LAYOUTS, *_TOOLS, PLAIN_LEADS, BARE_LIST),
+    "leads": (*LEAD_LAYOUTS, *_PLAIN_TOOLS, PLAIN_LEADS, BARE_LIST),
+    "sumstats": (*_TOOLS, PLAIN_LEADS),
+}
+_LISTED_BY_AN_INDEX = [layout for layout in SET_LAYOUTS if layout.reader in ("plain", "cred")]
+_VAGUE_EFFECTS = "effect|effect_size|estimate"
+"""Titles under which some tools write an odds ratio."""
+
+
+@dataclass(frozen=True)
+class InputFile:
+    table: Table
+    kind: Kind
+    label: str
+    """Its name, with as much of its path as tells it from the others."""
+
+
+def open_inputs(
+    sources: Sequence[TableInput], kind: str | None, chosen: Mapping[str, str], build: str | None, ledger: Ledger
+) -> list[InputFile]:
+    """`kind`, the `chosen` columns and `build` are what the user stated."""
+    if kind not in _CHOICES:
+        raise InputError(f"--kind {kind!r} is not known. Use leads or sumstats.")
+    tables = []
+    distinct = {os.path.realpath(source) if is_path(source) else id(source): source for source in sources}
+    for source in distinct.values():
+        if is_path(source) and (Path(source) / "credible_set").is_dir():
+            source = Path(source) / "credible_set"
+        table = open_table(source, _CHOICES[kind], what=_WHAT, ledger=ledger, columns=chosen)
+        if table.layout.reader != "index":
+            tables.append(table)
+            continue
+        for path, locus in finemap_files.indexed_files(table):
+            listed = open_table(path, _LISTED_BY_AN_INDEX, what="a credible set", ledger=ledger, columns=chosen)
+            tables.append(replace(listed, study=table.stem, locus=locus))
+    tables = finemap_files.most_probable_models(tables)
+    identified = [_identify(table, kind, chosen, build) for table in tables]
+    files = [InputFile(*known, label) for known, label in zip(identified, file_labels(tables), strict=True)]
+    for layout, count in Counter(file.table.layout.name for file in files if file.kind != "sumstats").items():
+        ledger.note(f"Read {files[0].table.name if len(files) == 1 else f'{count} of the inputs'} as {layout}.")
+    return files
+
+
+def _identify(table: Table, stated: str | None, chosen: Mapping[str, str], build: str | None) -> tuple[Table, Kind]:
+    layout = table.layout
+    kind: Kind = "sets" if layout in SET_LAYOUTS else "sumstats" if layout in _TOOLS else "leads"
+    if stated == "leads":
+        kind = "leads"
+        table.columns.pop("pip", None)
+    if layout.reader != "plain" or layout.pattern:
+        return table, kind
+    table = _with_labels(_in_build(_with_usable_ids(table), build, chosen), chosen)
+    if layout.generic or layout in LEAD_LAYOUTS:
+        table = with_effect_allele(table, chosen)
+    if layout is PLAIN_LEADS and stated is None:
+        kind, found = judge_kind(table)
+        table = recognition.adopt(table, found)
+    elif layout is PLAIN_LEADS and stated == "sumstats":
+        kind, table = "sumstats", recognition.with_recognised(table)
+    elif layout.generic:
+        table = recognition.adopt(table, recognition.recognise_if_clear(table))
+    if layout is PLAIN_LEADS and kind != "leads":
+        table = _as_statistics(table) if kind == "sumstats" else _as_sets(table)
+    elif kind == "leads" and layout in _TOOLS:
+        table = replace(table, layout=replace(layout, name=f"lead variants from {layout.name}"))
+    return _with_odds_ratios(table, kind, chosen), kind
+
+
+def _with_labels(table: Table, chosen: Mapping[str, str]) -> Table:
+    roles = ["study", "trait", *(["locus", "cs"] if table.layout.generic else [])]
+    if "study" in chosen and "trait" not in chosen:
+        # The user has said what a study is, so no other column divides one.
+        roles.remove("trait")
+        table.columns.pop("trait", None)
+    if not (found := recognition.recognise(table, roles)):
+        return table
+    # A remark on some rows, such as a trait that a lead is also known for, names no study.
+    rows = recognition.sample(table, found)
+    filled = [role for role in found if role == "cs" or fields.present(rows, role).count() >= 0.9 * rows.height]
+    return recognition.adopt(table, {role: found[role] for role in filled})
+
+
+def _in_build(table: Table, build: str | None, chosen: Mapping[str, str]) -> Table:
+    """Of positions in both builds, those in the run's."""
+    columns = dict(table.columns)
+    for role in ("chrom", "pos"):
+        names = by_build(table.header, role)
+        if build in names and build and role not in chosen and columns.get(role) != names.get(None):
+            columns[role] = names[build]
+    return replace(table, columns=columns)
+
+
+def _with_usable_ids(table: Table) -> Table:
+    """A column named ID may only number the rows, while another names the variants."""
+    offers = recognition.titled(table, "rsid") + recognition.titled(table, "variant")
+    if table.columns.get("rsid") != "id" or not (offers := [name for name in offers if name != "id"]):
+        return table
+    rows = recognition.sample(table, {"variant": "id"})
+    if variant_rows.rsids(rows).count() or fields.parse_variant_ids(fields.text(rows, "variant"))["pos"].count():
+        return table
+    return replace(table, columns=table.columns | {"rsid": offers[0], "variant": offers[-1]})
+
+
+def _as_statistics(table: Table) -> Table:
+    columns = {role: name for role, name in table.columns.items() if role not in ("locus", "cs", "flags")}
+    if not all(columns.keys() & need.split("|") for need in _PLAIN_STATISTICS.needs):
+        raise InputError(
+            f"{table.name}: none of its columns ({', '.join(table.titles)[:200]}) is known as a p-value, a z-score, or "
+            "an effect with its standard error. Name them with --column, as in --column p=NAME."
+        )
+    return replace(table, layout=_PLAIN_STATISTICS, columns=columns)
+
+
+def _as_sets(table: Table) -> Table:
+    more = {role: first_present(PLAIN_SETS.columns[role], table.header) for role in ("lbf", "method")}
+    return replace(
+        table, layout=PLAIN_SETS, columns={role: name for role, name in more.items() if name} | table.columns
+    )
+
+
+def _with_odds_ratios(table: Table, kind: Kind, chosen: Mapping[str, str]) -> Table:
+    """A column named Effect holds odds ratios if its values lie about 1. If they may, it gives no direction."""
+    name = table.columns.get("beta", "")
+    if "beta" in chosen or not first_present(_VAGUE_EFFECTS, [name]):
+        return table
+    controls = first_present("num_controls", table.header) if "lci_effect" in table.header else None
+    values = recognition.sample_numbers(table, [name, *filter(None, [controls])])
+    effects = values[name].drop_nulls()
+    if controls:
+        sure = likely = bool((values[controls] > 0).any())  # REGENIE counts controls only for a binary trait
+    else:
+        likely = bool((effects > 0).all()) and 2 * int(effects.is_between(0.7, 1.5).sum()) > len(effects)
+        sure = kind == "sumstats" and len(effects) >= 20 and 0.2 < int((effects < 1).sum()) / len(effects) < 0.8
+    if not likely:
+        return table
+    columns = dict(table.columns)
+    if sure:
+        del columns["beta"]
+        return recognition.adopt(replace(table, columns=columns), {"ratio": name})
+    if "alt" in columns:
+        columns["unsure"] = columns.pop("alt")
+    return replace(table, columns=columns)

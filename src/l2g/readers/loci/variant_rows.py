@@ -1,0 +1,127 @@
+"""The rows of a file of credible sets or lead variants, with their values parsed."""
+
+import polars as pl
+
+from l2g.genome.rsids import place_rsids
+from l2g.io import fields
+from l2g.io.intake import Table
+from l2g.readers.columns.effect_allele import aligned_alleles
+from l2g.readers.columns.recognition import is_single, title_of
+from l2g.readers.loci.credible_sets import probabilities
+from l2g.readers.loci.finemap_files import unfold_cred
+from l2g.readers.loci.studies import name_studies
+from l2g.readers.pvalues import neglogp_from_z
+from l2g.readers.statistics.sumstats import without_covariates
+from l2g.tables import add_flag, site_chrom
+
+RSID = r"(?i)^(rs\d+)(?:$|[\s:_\-*\u2020\u2021\u00a7])"
+"""An rsID, perhaps with alleles or a footnote's mark after it."""
+_OPTIONAL = ("beta", "ratio", "se", "z", "p", "neglogp", "ref", "alt", "spare", "unsure")
+_UNUSED = ("freq", "n")
+
+
+def read_variants(table: Table) -> pl.DataFrame:
+    """SET_ROWS' columns and `line`, with `locus` and `cs` as the file has them. Some rows may have only an rsID."""
+    frame = unfold_cred(table) if table.layout.reader == "cred" else _read(table)
+    frame = without_covariates(table, without_footnotes(table, frame))
+    has_pips = "pip" in frame.columns
+    beta, se, neglogp = statistics(table, frame)
+    alleles = aligned_alleles(table, frame, beta)
+    frame = fields.locate(table, _with_chromosomes(frame))
+    frame = frame.with_columns(
+        *alleles,
+        se,
+        neglogp,
+        fields.number(table, frame, "lbf"),
+        fields.text(frame, "flags"),
+        rsid=rsids(frame).fill_null(fields.present(frame, "rsid")),
+        pip=probabilities(table, frame) if has_pips else 1.0,
+        method=fields.text(frame, "method").fill_null(table.layout.method) if has_pips else pl.lit("lead"),
+    )
+    if "impure" in frame.columns:
+        impure = fields.text(frame, "impure").str.to_lowercase().is_in(["1", "true"])
+        frame = frame.with_columns(add_flag(pl.lit(impure), "low_purity"))
+    return _with_studies(table, frame)
+
+
+def statistics(table: Table, frame: pl.DataFrame) -> tuple[pl.Series, pl.Series, pl.Series]:
+    """`beta`, `se` and `neglogp`. They are optional, so a cell that cannot be read is just missing."""
+    beta, ratio, se, z, p, stated = (
+        fields.number(table, frame, name, strict=False) for name in ("beta", "ratio", "se", "z", "p", "neglogp")
+    )
+    beta = _finite(beta.fill_null(ratio.log()))
+    se = se.set((se <= 0).fill_null(False), None)
+    neglogp = stated.abs()
+    if not (p > 1).any():  # or the column holds something else
+        neglogp = neglogp.fill_null(fields.neglogp(table, frame, strict=False))
+    # PolyFun's effects are posterior means, which are no test.
+    z = _finite(z if table.layout.method == "PolyFun" else z.fill_null(beta / se))
+    if (unknown := _finite(neglogp).is_null() & z.is_not_null()).any():
+        neglogp = neglogp.scatter(unknown.arg_true(), neglogp_from_z(z.filter(unknown).to_numpy()))
+    return beta.alias("beta"), se.alias("se"), neglogp.alias("neglogp")
+
+
+def rsids(frame: pl.DataFrame) -> pl.Series:
+    """In lower case, from whichever column has one."""
+    first, second = (fields.text(frame, name).str.extract(RSID) for name in ("rsid", "variant"))
+    return first.fill_null(second).str.to_lowercase()
+
+
+def without_footnotes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    """Notes below a table, and headings within it, are prose on a row that has no position and no variant's id."""
+    names = [name for name in ("chrom", "pos", "variant", "rsid") if name in frame.columns]
+    if table.unit != "line" or not names:
+        return frame
+    if "pos" in names and not frame["pos"].cast(pl.Int64, strict=False).has_nulls():
+        return frame
+    cells = pl.col(*(name for name, dtype in frame.schema.items() if dtype == pl.String))
+    prose = pl.any_horizontal(cells.str.contains(r"\S\s+\p{L}")).fill_null(False)
+    placing = r"(?i)^\s*(rs\d|(chr)?(\d{1,2}|[XY]|MT)([:_\-]\d\S*)?\s*$|[\d.,'\s]+$)"
+    placed = pl.any_horizontal(pl.col(*names).cast(pl.String).str.contains(placing)).fill_null(False)
+    sparse = pl.sum_horizontal(cells.is_not_null()) <= 1
+    below = pl.col("line") > pl.col("line").filter(placed).max()
+    return table.ledger.drop(table.name, frame, prose & ~placed & (below | (sparse & placed.any())), "a note")
+
+
+def _read(table: Table) -> pl.DataFrame:
+    """The layout's columns, and for SuSiE output the Bayes factor of each row's own signal."""
+    columns = {ours: theirs for ours, theirs in table.columns.items() if ours not in _UNUSED}
+    repeated = {ours: theirs for ours, theirs in columns.items() if ours in _OPTIONAL and not is_single(table, theirs)}
+    if repeated:
+        titles = ", ".join(dict.fromkeys(title_of(table, name) for name in repeated.values()))
+        table.ledger.note(f"{table.name}: several columns are named {titles}, so none of them is used.")
+        # Without the effect allele, ALT would pass for it.
+        lost = {*repeated, *(("beta", "ratio") if "alt" in repeated else ())}
+        columns = {ours: theirs for ours, theirs in columns.items() if ours not in lost}
+    factors = {name: name for name in fields.factor_columns(table)}
+    if not factors or "cs" not in table.columns:
+        return table.read(columns)
+    frame = table.read(columns | factors)
+    own = "lbf_variable" + pl.lit(fields.text(frame, "cs")).str.strip_prefix("L")
+    return frame.with_columns(lbf=pl.coalesce(pl.when(own == name).then(name) for name in factors)).drop(factors)
+
+
+def _with_chromosomes(frame: pl.DataFrame) -> pl.DataFrame:
+    """SuSiEx writes one region's positions without their chromosome, which any one known rsID then gives."""
+    if "chrom" in frame.columns or not {"pos", "pip"} <= set(frame.columns):
+        return frame
+    found = place_rsids(rsids(frame), "GRCh38").select(site_chrom().unique().cast(pl.String)).to_series()
+    positions = frame["pos"].cast(pl.Int64, strict=False)
+    one_region = len(found) == 1 and positions.count() and (positions - positions.min() < 10_000_000).all()
+    return frame.with_columns(chrom=pl.lit(found[0])) if one_region else frame
+
+
+def _with_studies(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    column = next((name for name in ("study", "trait") if name in frame.columns), None)
+    trait = fields.present(frame, "trait") if column == "study" else fields.text(frame, "trait")
+    frame = frame.with_columns(fields.text(frame, "study"), trait)
+    if column and frame[column].count():
+        unnamed = pl.col(column).is_null()
+        variant = pl.col("pos").is_not_null() | pl.col("rsid").str.contains(RSID)
+        table.refuse(frame, frame.select(unnamed & variant).to_series(), column, f"names no {column}. Fill it in.")
+        frame = table.ledger.drop(table.name, frame, unnamed, "no position")
+    return name_studies(table.name, frame)
+
+
+def _finite(values: pl.Series) -> pl.Series:
+    return values.set(~values.is_finite().fill_null(True), None)
