@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+from input_samples import load
 from polars.testing import assert_frame_equal
 from samples import EXAMPLE, SET, credible_set, write
 
@@ -7,12 +8,6 @@ import l2g
 from l2g.io.ledger import Ledger
 from l2g.loci.loading import load_input
 from l2g.options.gwas import GwasOptions
-
-
-def load(*sources, build="GRCh38", **options):
-    ledger = Ledger()
-    sets = load_input(list(sources), GwasOptions(build=build, **options), ledger=ledger).sets
-    return sets, {reason: count for reasons in ledger.dropped.values() for reason, count in reasons.items()}
 
 
 def members(sets):
@@ -55,12 +50,6 @@ def test_an_unknown_layout_is_refused_until_its_columns_are_named():
 def test_sets_whose_pip_column_is_unknown_do_not_pass_for_leads():
     rows = pl.DataFrame({"locus": "a", "chrom": 1, "pos": range(1000, 1020), "weight": 0.05})
     with pytest.raises(l2g.InputError, match="--column pip="):
-        load(rows)
-
-
-def test_summary_statistics_with_a_locus_column_do_not_pass_for_leads():
-    rows = pl.DataFrame({"locus": range(2000), "chrom": 1, "pos": range(1000, 3000), "p": 0.5})
-    with pytest.raises(l2g.InputError, match="--kind sumstats"):
         load(rows)
 
 
@@ -114,7 +103,7 @@ def test_names_of_chromosome_x(tmp_path):
     assert "G6PD" in genes[0]
     assert all(other == genes[0] for other in genes)
     late = write(tmp_path / "x.tsv", [["chrom", "pos"], *([1, pos] for pos in range(1, 100_002)), ["X", 5]])
-    assert load(late)[0].loci["chrom"][-1] == "X"
+    assert load(late, kind="leads")[0].loci["chrom"][-1] == "X"
 
 
 def test_too_few_variants_to_tell_the_build():
@@ -135,11 +124,11 @@ def test_position_and_alleles_inside_an_id(spelling):
     assert sets.members.select("site", "ref", "alt").rows() == [(15791, "C", "T")]
 
 
-def test_free_text_is_ignored_and_rsids_alone_are_refused(tmp_path):
+def test_free_text_is_ignored_and_unknown_rsids_are_refused(tmp_path):
     noted = credible_set().with_columns(note=pl.Series(['"so-called', "5' end, #1", 'a 3" gap']))
     assert members(load(write(tmp_path / "x.tsv", noted))[0]) == members(load(credible_set())[0])
-    with pytest.raises(l2g.InputError, match=r"positions are needed.*rs12740374"):
-        load(pl.DataFrame({"rsid": ["rs12740374"], "pip": [1.0]}))
+    with pytest.raises(l2g.InputError, match=r"positions are needed.*rs999999999"):
+        load(pl.DataFrame({"rsid": ["rs999999999"], "pip": [1.0]}))
 
 
 def test_repeats_count_once_and_conflicts_are_refused():

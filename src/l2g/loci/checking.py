@@ -5,9 +5,10 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.io.ledger import Ledger
 from l2g.loci.coverage import least_member_pip
+from l2g.loci.merging import in_genome_order
 from l2g.readers.loci.members import ROUNDING, drop_repeats, rescale
-from l2g.tables import add_flag, conform, site, site_chrom, site_pos
-from l2g.tables.set_tables import LOCI, MEMBERS, Sets
+from l2g.tables import add_flag, site, site_chrom, site_pos
+from l2g.tables.set_tables import MEMBERS, Sets
 
 MAX_VARIANTS = 200_000
 """In one set."""
@@ -60,18 +61,7 @@ def check_sets(loci: pl.DataFrame, members: pl.DataFrame, name: str, ledger: Led
         .with_columns(add_flag(pl.col("total").is_null(), "no_usable_variant"))
         .with_columns(chrom=site_chrom("lead_site"), lead_pos=site_pos("lead_site"))
     )
-    return _in_genome_order(loci, members)
-
-
-def merge_sets(parts: list[Sets]) -> Sets:
-    if len(parts) == 1:
-        return parts[0]
-    loci, members, done = [], [], 0
-    for part in parts:
-        loci.append(part.loci.with_columns(pl.col("set") + done))
-        members.append(part.members.with_columns(pl.col("set") + done))
-        done += part.loci.height
-    return _in_genome_order(pl.concat(loci), pl.concat(members))
+    return in_genome_order(loci, members)
 
 
 def _rank(members: pl.DataFrame, loci: pl.DataFrame) -> pl.DataFrame:
@@ -93,10 +83,3 @@ def _rank(members: pl.DataFrame, loci: pl.DataFrame) -> pl.DataFrame:
     )
     lead = pl.repeat(False, members.height, eager=True).scatter(leads["row"].sort(), True)
     return members.with_columns(in95=pl.col("pip") >= pl.col("cutoff"), lead=lead)
-
-
-def _in_genome_order(loci: pl.DataFrame, members: pl.DataFrame) -> Sets:
-    loci = loci.sort("chrom", "lead_pos", "study", "locus", nulls_last=True)
-    renumber = pl.lit(loci["set"].arg_sort()).gather(pl.col("set"))
-    members = conform(members, MEMBERS).with_columns(set=renumber).sort("set", maintain_order=True)
-    return Sets(conform(loci.drop("set").with_row_index("set"), LOCI), members)

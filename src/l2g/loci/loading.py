@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -13,7 +15,8 @@ from l2g.genome.liftover import Chain
 from l2g.io.intake import Table, as_list
 from l2g.io.ledger import Ledger
 from l2g.loci import pooling
-from l2g.loci.checking import check_sets, merge_sets, sets_from_rows
+from l2g.loci.checking import check_sets, sets_from_rows
+from l2g.loci.merging import merge_sets
 from l2g.loci.opening import InputFile, open_inputs
 from l2g.loci.placing import RsidLookup, RsidSources, check_losses, look_up_rsids, place_rows
 from l2g.loci.pooling import FileSets
@@ -50,6 +53,7 @@ def load_input(
     keep_factors: bool = False,
     lookup: RsidLookup | None = None,
     borrow: Callable[[pl.DataFrame, str], pl.DataFrame] | None = None,
+    scratch: Path | None = None,
 ) -> Input:
     """`lookup` finds rsIDs in a reference, and `borrow` may give bare leads a credible set."""
     ld = os.fspath(options.ld) if options.ld else None
@@ -91,7 +95,7 @@ def load_input(
     if traits.height:
         rows = rows.with_columns(trait=pl.col("study").replace_strict(traits["study"], traits["trait"], default=None))
     name = files[0].table.name if len(files) == 1 else "input"
-    return Input(_checked(rows, name, releases, ledger), build, rows, factors, points)
+    return Input(_checked(rows, name, releases, ledger, scratch), build, rows, factors, points)
 
 
 def _split_builds(inputs: TableInput, option: str | None) -> tuple[list[TableInput], str | None]:
@@ -122,11 +126,10 @@ def _pooled(
     return rows, factors, pooling.pool([done.points for done in mapped], names)
 
 
-def _checked(rows: pl.DataFrame, name: str, releases: Sequence[Table], ledger: Ledger) -> Sets:
-    parts = [check_sets(*batch, table.name, ledger) for table in releases for batch in release_sets.gwas_sets(table)]
-    if rows.height or not parts:
-        parts.insert(0, sets_from_rows(rows, name, ledger))
-    sets = merge_sets(parts)
+def _checked(rows: pl.DataFrame, name: str, releases: Sequence[Table], ledger: Ledger, scratch: Path | None) -> Sets:
+    own = [sets_from_rows(rows, name, ledger)] if rows.height else []
+    batches = (check_sets(*batch, table.name, ledger) for table in releases for batch in release_sets.gwas_sets(table))
+    sets = merge_sets(chain(own, batches), scratch)
     names = sets.loci.select("study", "locus")
     if (repeated := names.filter(names.is_duplicated())).height:
         study, locus = repeated.row(0)

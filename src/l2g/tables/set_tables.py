@@ -1,6 +1,9 @@
 """Credible sets, as read and as checked."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
 
 import polars as pl
 
@@ -53,6 +56,17 @@ MEMBERS: Schema = {
 }
 
 
+BLOCK_SETS = 2000
+
+
+class Blocks(Protocol):
+    """MEMBERS on disk, in groups of BLOCK_SETS sets."""
+
+    def parts(self, group: int) -> Iterator[pl.DataFrame]: ...
+
+    def lazy(self) -> pl.LazyFrame: ...
+
+
 @dataclass(frozen=True)
 class Sets:
     """Checked credible sets: `loci` sorted along the genome, and `members` sorted by set and site.
@@ -61,10 +75,23 @@ class Sets:
     """
 
     loci: pl.DataFrame
-    members: pl.DataFrame
+    stored: pl.DataFrame | Blocks
+
+    @cached_property
+    def members(self) -> pl.DataFrame:
+        """All at once. Those of a whole release take gigabytes, so before it is cut into shards use `scan`."""
+        return self.stored if isinstance(self.stored, pl.DataFrame) else self.scan().collect()
+
+    def scan(self) -> pl.LazyFrame:
+        return self.stored.lazy()
 
     def slice(self, start: int, stop: int) -> "Sets":
-        """The sets from `start` up to `stop`, numbered from 0 again."""
-        first, last = self.members["set"].search_sorted(pl.Series([start, stop], dtype=pl.UInt32))
+        """The sets from `start` up to `stop`, numbered from 0 again, with their members in memory."""
+        members = self.stored
+        if not isinstance(members, pl.DataFrame):
+            blocks = range(start // BLOCK_SETS, stop // BLOCK_SETS + 1)
+            parts = [part for block in blocks for part in members.parts(block)]
+            members = pl.concat([pl.DataFrame(schema=MEMBERS), *parts], rechunk=True)
+        first, last = members["set"].search_sorted(pl.Series([start, stop], dtype=pl.UInt32))
         renumber = pl.col("set") - start
-        return Sets(self.loci[start:stop].with_columns(renumber), self.members[first:last].with_columns(renumber))
+        return Sets(self.loci[start:stop].with_columns(renumber), members[first:last].with_columns(renumber))
