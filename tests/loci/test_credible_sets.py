@@ -108,12 +108,12 @@ def test_names_of_chromosome_x(tmp_path):
 
 def test_too_few_variants_to_tell_the_build():
     with pytest.raises(l2g.InputError, match="--build"):
-        load(credible_set(), build=None)
+        load(credible_set().with_columns(pl.col("pos") + 7), build=None)
     assert load_input(EXAMPLE, GwasOptions(), ledger=Ledger()).build == "GRCh38"
 
 
 def test_a_stated_build_that_the_positions_contradict():
-    with pytest.raises(l2g.InputError, match=r"stated to be GRCh37.* 0\.0% in GRCh37 and \d\d\.\d% in GRCh38"):
+    with pytest.raises(l2g.InputError, match=r"stated to be GRCh37.* 0\.0% in GRCh37 and \d\d+\.\d% in GRCh38"):
         load(EXAMPLE, build="hg19")
     assert load_input(credible_set(), GwasOptions(build="37"), ledger=Ledger()).build == "GRCh37"
 

@@ -94,6 +94,8 @@ def _with_test(table: Table, evidence: _Evidence, found: dict[str, str]) -> Kind
         return "sumstats" if weak > 0.5 else "leads"  # either reader says that positions are needed
     if evidence.per_label >= 2 and evidence.crowded >= 0.5 and (null < 0.25 or "cs" in table.columns):
         _refuse_sets_without_pips(table, evidence)
+    if null < 0.25:
+        _refuse_hidden_pips(table, evidence)
     called_leads = _called_leads(table) or evidence.per_label == 1
     if evidence.crowded >= 0.5:
         if evidence.weak is None or weak > 0.5 or null >= 0.25:
@@ -107,7 +109,6 @@ def _with_test(table: Table, evidence: _Evidence, found: dict[str, str]) -> Kind
             f"{_NEAR // 1000} kb of another. {_ASK}, or --kind sumstats to find the signals among them."
         )
     if weak <= 0.5 and null < 0.25:
-        _refuse_hidden_pips(table, evidence)
         return "leads"
     # A list may show a p-value that is not the one for which its variants were chosen, such as a replication's.
     guessed = bool({"p", "neglogp"} & found.keys()) and "se" not in table.columns

@@ -33,10 +33,10 @@ _OF_AN_ALLELE = r"freq\w*|frq|af|count|n"
 _RULES = (
     _Rule("variant", r"(?:chr|chrom|chromosome) (?:pos|position|bp)(?: \w+ \w+)?|cptid|chrpos\w*", _OF_A_VARIANT),
     _Rule("chrom", "chr|chrom|chromosome", _OF_A_VARIANT),
-    _Rule("pos", "pos|position|base pairs?|basepair|bp|coordinate", _OF_A_VARIANT + "|location"),
+    _Rule("pos", "pos|position|base pairs?|basepair|bp|coordinate", _OF_A_VARIANT + "|location|position"),
     _Rule("rsid", "rs|rsid|rsids|dbsnp|rsnumber|rsnum", _OF_A_VARIANT + r"|\d+"),
     _Rule("variant", "snps?|snv|variants?|marker|sentinel|(?:lead|index|top)(?:snp|variant)", _OF_A_VARIANT),
-    _Rule("freq", r"[emr]?af|aaf|freq\w*|frq", never_with="cases?|controls?|se|min|max"),
+    _Rule("freq", r"[emr]?af|aaf|freq(?:uency|\d)?|frq", never_with="cases?|controls?|se|min|max"),
     _Rule("other", "(?:other|non ?(?:effect|coded|risk|tested)|baseline) ?allele|nea|oa", never_with=_OF_AN_ALLELE),
     _Rule(
         "effect",

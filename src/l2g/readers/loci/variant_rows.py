@@ -74,7 +74,9 @@ def without_footnotes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
         return frame
     if "pos" in names and not frame["pos"].cast(pl.Int64, strict=False).has_nulls():
         return frame
-    cells = pl.col(*(name for name, dtype in frame.schema.items() if dtype == pl.String))
+    # One column may be read under two of our names.
+    distinct = {table.columns.get(name, name): name for name, dtype in frame.schema.items() if dtype == pl.String}
+    cells = pl.col(*distinct.values())
     prose = pl.any_horizontal(cells.str.contains(r"\S\s+\p{L}")).fill_null(False)
     placing = r"(?i)^\s*(rs\d|(chr)?(\d{1,2}|[XY]|MT)([:_\-]\d\S*)?\s*$|[\d.,'\s]+$)"
     placed = pl.any_horizontal(pl.col(*names).cast(pl.String).str.contains(placing)).fill_null(False)
