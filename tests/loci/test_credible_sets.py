@@ -115,7 +115,8 @@ def test_too_few_variants_to_tell_the_build():
 def test_a_stated_build_that_the_positions_contradict():
     with pytest.raises(l2g.InputError, match=r"stated to be GRCh37.* 0\.0% in GRCh37 and \d\d+\.\d% in GRCh38"):
         load(EXAMPLE, build="hg19")
-    assert load_input(credible_set(), GwasOptions(build="37"), ledger=Ledger()).build == "GRCh37"
+    unknown = credible_set().with_columns(pl.col("pos") + 7)
+    assert load_input(unknown, GwasOptions(build="37"), ledger=Ledger()).build == "GRCh37"
 
 
 @pytest.mark.parametrize("spelling", ["1:15791:C:T", "chr1_15791_C_T_b38", "1:15791:C_T", "chr1-15791-c-t"])
