@@ -35,7 +35,7 @@ def check_sets(loci: pl.DataFrame, members: pl.DataFrame, name: str, ledger: Led
 
     absent = [pl.lit(None, dtype).alias(column) for column, dtype in MEMBERS.items() if column not in members]
     members = members.with_columns(absent)
-    members = drop_repeats(members.sort("set", "site", "pip"), describe, name, ledger)
+    members = drop_repeats(members.sort("set", "site", "pip", "ref", "alt"), describe, name, ledger)
     # An id that spells a position may be of the other build, and would mislead beside the real one.
     members = members.with_columns(pl.when(~pl.col("rsid").str.contains(r"^(chr)?(\d+|[XY])[:_]\d")).then("rsid"))
     totals = members.group_by("set").agg(total=pl.col("pip").sum(), n_variants=pl.len())
@@ -78,7 +78,7 @@ def _rank(members: pl.DataFrame, loci: pl.DataFrame) -> pl.DataFrame:
     order = [~stated, -pl.col("pip"), -pl.col("neglogp"), *([-pl.col("z")] if "z" in members.columns else [])]
     leads = (
         members.filter((pl.col("pip") == pl.col("top")) | stated)
-        .sort(*order, (site_pos() - pl.col("middle")).abs().round(3), "site", nulls_last=True)
+        .sort(*order, (site_pos() - pl.col("middle")).abs().round(3), "row", nulls_last=True)
         .unique("set", keep="first")
     )
     lead = pl.repeat(False, members.height, eager=True).scatter(leads["row"].sort(), True)
