@@ -150,7 +150,8 @@ def _refuse_sets_without_pips(table: Table, evidence: _Evidence) -> None:
     _refuse_hidden_pips(table, evidence)
     raise InputError(
         f"{table.name}: its loci have several variants each, but no column is known as their PIP (it has "
-        f"{', '.join(table.titles)[:200]}). Name it with --column pip=NAME. {_ASK}, or --kind sumstats to fine-map them."
+        f"{', '.join(table.titles)[:200]}). Name it with --column pip=NAME. {_ASK}, "
+        "or --kind sumstats to fine-map them."
     )
 
 

@@ -13,7 +13,7 @@ _SLIP = 0.1
 
 def study_key(rows: pl.DataFrame) -> pl.Series:
     """What tells studies apart, for a reader that sees a file a block at a time. `name_studies` unpacks it."""
-    study, trait = (fields.text(rows, name).fill_null("") for name in ("study", "trait"))
+    study, trait = (fields.by_spelling(rows, name).fill_null("") for name in ("study", "trait"))
     return (study + _BETWEEN + trait).alias("study")
 
 
