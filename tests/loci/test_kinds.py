@@ -106,6 +106,18 @@ def test_two_methods_pips_and_a_nameless_one_are_refused():
         load(sets().rename({"pip": "weight"}).drop("locus"))
 
 
+def test_each_methods_pips_go_with_its_own_sets():
+    columns = {"SUSIE.PP": pl.lit(0.1), "SUSIE.CS": pl.lit(-1), "FINEMAP.CS": pl.lit(1), "ABF.CS": pl.lit(-1)}
+    rows = sets().rename({"pip": "FINEMAP.PP"}).with_columns(**columns)
+    assert leads_of(rows, columns={"pip": "FINEMAP.PP"}) == PEAKS
+
+
+def test_a_short_list_of_suggestive_hits_asks_for_the_kind():
+    rows = pl.DataFrame({"chrom": range(1, 7), "pos": 7_000_011, "p": [1e-9, 1e-4, 2e-4, 3e-4, 4e-4, 5e-5]})
+    with pytest.raises(l2g.InputError, match="lie apart as lead variants do"):
+        load(rows)
+
+
 def test_a_pip_beside_each_lead_leaves_them_leads():
     assert methods(leads().with_columns(lead_PIP=0.4, P_het=0.7)) == {"lead"}
 

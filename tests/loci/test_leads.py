@@ -28,6 +28,8 @@ IN_37 = [(chrom, early) for chrom, early, _ in KNOWN.values()]
         "SNP|Chr|Pos\nNovel loci||\na|3|4000011\nKnown loci||\nb|5|9000011\n* Pos is in bp",
         "n|CHR|BP.index|proxies\n1|3|4000011|rs1(0.9), rs2(0.8), rs3(0.7), rs4(0.7)\n2|5|9000011|rs5(0.9)",
         "ID|Lead variant\n1|3:4000011:A:G\n2|5:9000011:A:G",
+        "SNP|Chr:Pos|P_replication\nrs999999998|3:4000011|0.4\nrs999999999|5:9000011|0.2",
+        "chr_name|chr_position\n3|4000011\n5|9000011",
         "3:4000011\nchr5_9000011_A_G",
     ],
 )
@@ -130,6 +132,7 @@ A, G = pl.lit("A"), pl.lit("G")
         ({"ALLELE0": A, "ALLELE1": G, "b": "beta"}, PEAK_BETA),
         ({"Allele1": A, "Allele2": G, "b": "beta"}, None),
         ({"REF": A, "ALT": G, "Allele1": A, "b": OF_A}, None),
+        ({"A1": A, "A2": G, "A2_FREQ": pl.lit(0.2), "b": "beta"}, None),
         ({"SNP": ID, "b": "beta"}, None),
         ({"SNP": ID, "minor_allele": A, "b": "beta"}, None),
     ],
@@ -160,10 +163,21 @@ def htp(effect, controls):
         lambda: statistics().select(
             Chrom="chrom", Pos="pos", Name=ID, effectAllele=A, otherAllele=G, Beta=OF_A, Pval="p", SE="se", ImpMAF=0.2
         ),
+        lambda: statistics().select(
+            "beta", "se", chr="chrom", rs=ID, ps="pos", allele1=G, allele0=A, p_wald="p", p_lrt=1
+        ),
+        lambda: statistics().select(
+            chromosome="chrom",
+            position="pos",
+            alleleA=A,
+            alleleB=G,
+            frequentist_add_pvalue="p",
+            frequentist_add_beta_1="beta",
+        ),
         lambda: statistics().select("beta", "se", variant=ID, minor_allele=A, minor_AF=0.2, ytx=1, pval="p"),
     ],
 )
-def test_direction_in_the_layouts_of_regenie_decode_and_the_neale_lab(make):
+def test_direction_in_the_layouts_of_tools_and_biobanks(make):
     assert lead_effects(make()) == [PEAK_BETA] * 3
 
 

@@ -110,11 +110,12 @@ def _with_test(table: Table, evidence: _Evidence, found: dict[str, str]) -> Kind
         )
     if weak <= 0.5 and null < 0.25:
         return "leads"
-    # A list may show a p-value that is not the one for which its variants were chosen, such as a replication's.
-    guessed = bool({"p", "neglogp"} & found.keys()) and "se" not in table.columns
-    if (called_leads or evidence.per_label) and (null < 0.25 or evidence.rows < 20):
+    # A list may show a p-value that is not the one for which its variants were chosen, such as one cohort's.
+    if _called_leads(table) or (evidence.per_label and (null < 0.25 or evidence.rows < 20)):
         return "leads"
-    if called_leads or (guessed and evidence.rows < 1000):
+    guessed = bool({"p", "neglogp"} & found.keys()) and "se" not in table.columns
+    selected = null == 0 and evidence.rows >= 5
+    if called_leads or ((guessed or selected) and evidence.rows < 1000):
         raise InputError(
             f"{table.name}: its rows lie apart as lead variants do, but {weak:.0%} have p > 1e-{_STRONG:g}. "
             f"{_ASK}, or --kind sumstats to keep only the significant ones."

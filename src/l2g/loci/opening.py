@@ -63,9 +63,14 @@ def open_inputs(
     tables = finemap_files.most_probable_models(tables)
     identified = [_identify(table, kind, chosen, build) for table in tables]
     files = [InputFile(*known, label) for known, label in zip(identified, file_labels(tables), strict=True)]
-    for layout, count in Counter(file.table.layout.name for file in files if file.kind != "sumstats").items():
+    for layout, count in Counter(_description(file.table) for file in files if file.kind != "sumstats").items():
         ledger.note(f"Read {files[0].table.name if len(files) == 1 else f'{count} of the inputs'} as {layout}.")
     return files
+
+
+def _description(table: Table) -> str:
+    pip = table.columns.get("pip", "pip") if table.layout.generic else "pip"
+    return table.layout.name + ("" if pip == "pip" else f", with PIPs from {recognition.title_of(table, pip)}")
 
 
 def _identify(table: Table, stated: str | None, chosen: Mapping[str, str], build: str | None) -> tuple[Table, Kind]:
@@ -90,6 +95,8 @@ def _identify(table: Table, stated: str | None, chosen: Mapping[str, str], build
         table = _as_statistics(table) if kind == "sumstats" else _as_sets(table)
     elif kind == "leads" and layout in _TOOLS:
         table = replace(table, layout=replace(layout, name=f"lead variants from {layout.name}"))
+    if kind == "sets" and table.layout.generic and "cs" not in chosen:
+        table = recognition.with_own_sets(table)
     return _with_odds_ratios(table, kind, chosen), kind
 
 

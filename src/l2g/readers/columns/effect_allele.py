@@ -16,8 +16,10 @@ from l2g.readers.columns.recognition import adopt, sample, titled
 
 _ONLY_BY_CUSTOM = "alt|alternate_allele|alt_allele|a1"
 """Titles that mean the effect allele unless another column says that it is."""
-_DOUBTFUL = "allele1|allele|allele_a"
+_DOUBTS_OF_ALT = "allele1|allele|allele_a"
 """Titles that may be the effect allele's, so that ALT beside them may not be."""
+_DOUBTS_OF_A1 = "af_a2|a2_af|freq_a2|a2_freq|frq_a2|a2_frq|freq2"
+"""A file gives the frequency of its effect allele, as a rule."""
 
 
 def with_effect_allele(table: Table, chosen: Mapping[str, str]) -> Table:
@@ -32,7 +34,7 @@ def with_effect_allele(table: Table, chosen: Mapping[str, str]) -> Table:
         found = {"alt": effect[0]} | ({"ref": other[0]} if len(other) == 1 and "ref" not in columns else {})
     elif columns.get("unsure") == "allele1" and first_present("allele0", table.header) and customary != "a1":
         columns["alt"] = "allele1"  # as in BOLT-LMM and REGENIE
-    elif customary and (effect or (customary != "a1" and first_present(_DOUBTFUL, table.header))):
+    elif customary and (effect or first_present(_DOUBTS_OF_A1 if customary == "a1" else _DOUBTS_OF_ALT, table.header)):
         columns["unsure"] = columns.pop("alt")
     return adopt(replace(table, columns=columns), found)
 

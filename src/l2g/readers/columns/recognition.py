@@ -19,6 +19,7 @@ LABELS = ("study", "trait", "locus", "cs")
 _POOLED = ("meta", "combined", "overall", "pooled", "all", "joint")
 """Words that mark a whole study's result among those of its cohorts."""
 _OF_AN_EFFECT = {"beta", "effect", "size", "est", "estimate", "slope", "log", "or"}
+_OF_A_SET = {"id", "index", "number", "no", "cs", "95"}
 _ALIASES = ("variant", "rsid")
 _SAMPLED = 50_000
 
@@ -55,6 +56,17 @@ def recognise(table: Table, roles: Sequence[str]) -> dict[str, str]:
     if pip := _choose(table, [name for name, role in offers.items() if role == "pip"], "pip", "the PIP"):
         found["pip"] = pip
     return found | _statistics(table, offers, values)
+
+
+def with_own_sets(table: Table) -> Table:
+    """Where several methods each have a column of sets, as SUSIE.CS and FINEMAP.CS, the one that goes with the PIP."""
+    sets = table.columns.get("cs")
+    method = _qualifier(table, table.columns["pip"]) - _OF_A_SET
+    if not sets or not method or _qualifier(table, sets) - _OF_A_SET in (method, frozenset()):
+        return table
+    table = replace(table, columns={role: name for role, name in table.columns.items() if role != "cs"})
+    own = [name for name in titled(table, "cs") if _qualifier(table, name) - _OF_A_SET == method]
+    return adopt(table, {"cs": own[0]} if own else {})
 
 
 def titled(table: Table, role: str) -> list[str]:
@@ -129,9 +141,10 @@ def _statistics(table: Table, offers: dict[str, str], values: dict[str, pl.Serie
     effect = table.columns.get("beta") or table.columns.get("ratio")
     if not effect and (effect := _companion(table, offered("beta") or offered("ratio"), test, "beta")):
         found[offers[effect]] = effect
-    errors = [name for name in offered("se") if effect and _qualifier(table, name) == _qualifier(table, effect)]
-    if len(errors) == 1:
-        found["se"] = errors[0]
+    if effect and (
+        se := _companion(table, offered("se"), effect, "se") or _companion(table, offered("se"), test, "se")
+    ):
+        found["se"] = se
     for role in ("z", "freq"):
         if name := _companion(table, offered(role), test or effect, role):
             found[role] = name
@@ -141,7 +154,7 @@ def _statistics(table: Table, offers: dict[str, str], values: dict[str, pl.Serie
 def _companion(table: Table, names: list[str], leader: str | None, role: str) -> str | None:
     """The column that is qualified as the `leader` is, or else one that is not qualified at all."""
     if leader is None:
-        return None if role == "freq" else _choose(table, names, role, "the effect")
+        return None if role in ("freq", "se") else _choose(table, names, role, "the effect")
     for qualifier in (_qualifier(table, leader), frozenset()):
         if len(same := [name for name in names if _qualifier(table, name) == qualifier]) == 1:
             return same[0]

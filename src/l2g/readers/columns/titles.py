@@ -8,7 +8,9 @@ from functools import lru_cache
 _LONGEST_TITLE = 80
 _P = r"p(?: ?val(?:ue)?s?|v)?"
 _BUILD = re.compile(r"\b(?:(?:grch|b|build|hg|v) ?(37|38)|hg ?(19)|(37|38))\b")
-_OF_A_VARIANT = "id|name|number|no|lead|index|top|sentinel|peak|best|snp|variant|marker|genomic|physical|bp|in"
+_OF_A_VARIANT = (
+    "id|name|number|no|lead|index|top|sentinel|peak|best|snp|variant|marker|genomic|physical|bp|in|gwas|exposure"
+)
 _OF_A_LABEL = "id|ids|name|label|code|number|no|num|index"
 
 
@@ -26,21 +28,22 @@ class _Rule:
 _OTHER_TESTS = (
     r"het\w*|hetero\w*|hwe|hw|hardy|q|qval\w*|fdr|bh|bonf\w*|adj|adjusted|corrected|perm\w*|diff\w*|miss\w*|int|"
     r"interaction|gxe|dentist|batch|threshold|cutoff|exponent|mantissa|text|li|hat|ln|\w?qtl|gene|smr|heidi|magma|twas|"
-    r"posterior|prior|sd|ci|lower|upper|[lu]ci|[lu]95|95[lu]?|low|up|high|min|max|direction|dir"
+    r"rep|repl\w*|posterior|prior|sd|ci|lower|upper|[lu]ci|[lu]95|95[lu]?|low|up|high|min|max|direction|dir"
 )
 _OTHER_PROBABILITIES = r"h[0-4]|[0-4]|coloc|max|sum|cum\w*|total|prior|l2g|gene|\w?qtl|mean|sd|call|avg|average|log\w*"
 _OF_AN_ALLELE = r"freq\w*|frq|af|count|n"
 _RULES = (
-    _Rule("variant", r"(?:chr|chrom|chromosome) (?:pos|position|bp)(?: \w+ \w+)?|cptid|chrpos\w*", _OF_A_VARIANT),
+    _Rule("place", r"(?:chr|chrom|chromosome) (?:pos|position|bp)(?: \w+ \w+)?|cptid|chrpos\w*", _OF_A_VARIANT),
     _Rule("chrom", "chr|chrom|chromosome", _OF_A_VARIANT),
     _Rule("pos", "pos|position|base pairs?|basepair|bp|coordinate", _OF_A_VARIANT + "|location|position"),
-    _Rule("rsid", "rs|rsid|rsids|dbsnp|rsnumber|rsnum", _OF_A_VARIANT + r"|\d+"),
+    _Rule("rsid", "rs|rsid|rsids|dbsnp|refsnp|rsnumber|rsnum", _OF_A_VARIANT + r"|\d+"),
     _Rule("variant", "snps?|snv|variants?|marker|sentinel|(?:lead|index|top)(?:snp|variant)", _OF_A_VARIANT),
     _Rule("freq", r"[emr]?af|aaf|freq(?:uency|\d)?|frq", never_with="cases?|controls?|se|min|max"),
-    _Rule("other", "(?:other|non ?(?:effect|coded|risk|tested)|baseline) ?allele|nea|oa", never_with=_OF_AN_ALLELE),
+    _Rule("other", "(?:other|non ?(?:effect|coded|risk|tested)|baseline) ?all(?:ele)?|nea|oa", never_with=_OF_AN_ALLELE),
     _Rule(
         "effect",
-        "(?:effect|eff|tested|test|coded|risk|counted|assessed|increasing|raising) ?allele|allele effect|ea",
+        "(?:(?:effect|eff|tested|test|risk|counted|assessed|increasing|raising|inc) ?allele)|coded(?: ?all(?:ele)?)?"
+        "|allele effect|ea",
         never_with=_OF_AN_ALLELE,
     ),
     _Rule(
@@ -52,17 +55,17 @@ _RULES = (
     _Rule("se", "se|std ?err(?:or)?|standard error|sebeta", never_with=_OTHER_TESTS),
     _Rule(
         "beta",
-        "(?:log|ln) ?(?:or|hr|odds(?: ratio)?)|beta|effect(?: size)?|est|estimate|slope",
+        "(?:log|ln) ?(?:or|hr|odds(?: ratio)?)|beta|eff(?:ect)? ?size|effect|est|estimate|slope",
         never_with=_OTHER_TESTS + "|or|allele|variant|functional",
     ),
     _Rule("ratio", "or|odds ?ratio|hr|hazard ?ratio", never_with=_OTHER_TESTS + "|beta|effect"),
     _Rule("z", "z ?(?:score|stat|val|value)?", never_with=_OTHER_TESTS),
     _Rule(
         "pip",
-        r"pips?|ppa?|(?:post(?:erior)? ?)?(?:inclusion )?prob(?:ability)?|posterior",
+        r"pips?|ppa?|ppag|(?:post(?:erior)? ?)?(?:inclusion )?prob(?:ability)?|posterior",
         never_with=_OTHER_PROBABILITIES + "|beta|effect",
     ),
-    _Rule("cs", "cs|cred(?:ible)? ?sets?", _OF_A_LABEL + "|95|cs95|su|si|e|susie"),
+    _Rule("cs", "cs|cred(?:ible)? ?sets?", _OF_A_LABEL + "|95|su|si|e|susie|finemap|abf|polyfun|carma"),
     _Rule("locus", "locus|loci", _OF_A_LABEL + "|genomic|risk"),
     _Rule("study", "study|gwas", _OF_A_LABEL + "|accession|gwas"),
     _Rule(
@@ -76,7 +79,7 @@ _RULES = (
 @dataclass(frozen=True)
 class Meaning:
     role: str
-    """One of our column names; or `effect` or `other`, for an allele that is called so."""
+    """One of our column names; `effect` or `other`, for an allele that is called so; or `place`, as in chr:pos."""
     qualifier: frozenset[str]
     """The title's other words, such as a cohort or a method."""
     build: str | None
@@ -112,12 +115,23 @@ def place_columns(free: Sequence[str], found: Mapping[str, str]) -> dict[str, st
     """The columns that place a variant, as a layout's `guess`. Of two builds' positions, GRCh38's are taken."""
     if "chrom" in found and "pos" in found and "rsid" in found:
         return {}
-    more = {}
-    for role in ("pos", "chrom", "rsid", "variant"):
-        names = by_build(free, role)
-        if role not in found and (name := names.get("GRCh38") or names.get(None) or names.get("GRCh37")):
-            more[role] = name
+    offers = {role: _preferred(by_build(free, role)) for role in ("chrom", "pos", "place", "rsid", "variant")}
+    more = {role: name for role, name in offers.items() if name and role not in found and role != "place"}
+    if "pos" in found or "pos" in more:
+        return more
+    # chr_position may be a plain number, unlike chr:position.
+    if (place := offers["place"]) and re.match(r"chr\w*_(pos|bp)", place):
+        return more | {"pos": place}
+    # A column such as SNP, which is also taken for the rsID, is less likely to spell positions than these.
+    if spelled := place or (offers["variant"] if found.get("variant") == found.get("rsid") else None):
+        if "rsid" not in found and (other := found.get("variant") or more.get("variant")) not in (None, spelled):
+            more.setdefault("rsid", str(other))
+        more["variant"] = spelled
     return more
+
+
+def _preferred(names: dict[str | None, str]) -> str | None:
+    return names.get("GRCh38") or names.get(None) or names.get("GRCh37")
 
 
 def by_build(header: Sequence[str], role: str) -> dict[str | None, str]:

@@ -116,13 +116,24 @@ SUMSTATS_LAYOUTS: tuple[Layout, ...] = (
     ),
     tool_layout(
         "PLINK 1",
-        "SNP BP A1|NMISS P NMISS|F_U|FRQ",
-        "chrom=CHR pos=BP rsid=SNP alt=A1 ref=A2 beta=BETA ratio=OR se=SE p=P freq=FRQ|F_U n=NMISS test=TEST",
+        "SNP BP P NMISS|F_U",
+        "chrom=CHR pos=BP rsid=SNP alt=A1 ref=A2 beta=BETA ratio=OR se=SE p=P freq=F_U n=NMISS test=TEST",
     ),
     tool_layout(
         "COJO conditional statistics",
         "refA|freq_geno bC|bC_se|pC",
         "chrom=Chr pos=bp rsid=SNP alt=refA beta=bC se=bC_se p=pC freq=freq n=n",
+    ),
+    tool_layout(
+        "GEMMA",
+        "rs ps p_wald|p_lrt|p_score",
+        "chrom=chr pos=ps rsid=rs alt=allele1 ref=allele0 beta=beta se=se p=p_wald|p_lrt|p_score freq=af",
+    ),
+    tool_layout(
+        "SNPTEST",
+        "alleleB frequentist_add_pvalue",
+        "chrom=chromosome pos=position rsid=rsid alt=alleleB ref=alleleA beta=frequentist_add_beta_1 "
+        "se=frequentist_add_se_1 p=frequentist_add_pvalue freq=all_maf n=all_total",
     ),
     tool_layout(
         "deCODE",
