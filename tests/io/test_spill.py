@@ -1,6 +1,5 @@
 """A spill gives back what it was given, wherever the rows had to wait."""
 
-import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -28,6 +27,5 @@ def test_rows_come_back_whole_by_group_and_sorted(tmp_path_factory, sites, held)
             assert (whole.collect().rows(), whole.collect().schema) == (rows, SCHEMA)
             assert pl.concat(whole.in_order()).rows() == sorted(rows)
             assert tens.collect().rows() == sorted(rows, key=lambda row: row[0] // 10)
-            near = tens.near(1, np.array([17, 5]), np.array([25, 12]))
-            assert ([] if near is None else near.rows()) == [row for row in rows if row[0] in (10, 11, 12, 17, 18, 19)]
+            assert [row for part in tens.parts(1) for row in part.rows()] == [row for row in rows if 10 <= row[0] < 20]
     assert not list(folder.iterdir())

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from l2g.io.ledger import Ledger
 from l2g.loci.finemapping.whole_study import finemap_statistics
 from l2g.options.gwas import GwasOptions
 from l2g.readers.statistics.sumstats import holds_leads, read_statistics
+from l2g.tables import site_pos
 
 CLEAN = statistics(peak())
 LEAD = START + 500 * 20
@@ -267,6 +269,33 @@ def test_a_shuffled_file_that_spills_to_disk_gives_the_same_sets(tmp_path, monke
     assert_frame_equal(result.rows, expected.rows)
     assert_frame_equal(result.factors, expected.factors)
     assert [path.name for path in tmp_path.iterdir()] == ["gwas.tsv"]
+
+
+ORDERS = {
+    "sorted": lambda rows: rows.sort("chrom", "pos"),
+    "a study after another": lambda rows: rows.sort("study", "chrom", "pos"),
+    "significant rows appended": lambda rows: rows.sort(pl.col("p") < 5e-8, "chrom", "pos"),
+    "significant rows first": lambda rows: rows.sort(pl.col("p") > 5e-8, "chrom", "pos"),
+    "backwards": lambda rows: rows.sort("chrom", "pos", descending=True),
+    "shuffled": lambda rows: rows.sample(fraction=1, shuffle=True, seed=1),
+}
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_in_any_order_every_row_near_a_signal_is_kept(tmp_path, monkeypatch, order):
+    random, parts = np.random.default_rng(0), []
+    for study, chrom in itertools.product("ab", "12"):
+        z = np.clip(random.normal(size=500), -3, 3)
+        z[random.integers(100, size=5) * 5] = 9 + random.random(5)
+        parts.append(statistics(z, START + 30_000 * np.arange(500), chrom=chrom).with_columns(study=pl.lit(study)))
+    rows = pl.concat(parts)
+    monkeypatch.setattr(text, "BLOCK", 10_000)
+    table = opened(saved(tmp_path, ORDERS[order](rows).vstack(statistics([0.0], [0]).with_columns(study=pl.lit("a")))))
+    found = finemapped(table, window=60_000).factors
+    pairs = rows.join(rows.filter(pl.col("p") < 5e-8), on=["study", "chrom"])
+    expected = pairs.filter((pl.col("pos") - pl.col("pos_right")).abs() <= 60_000).unique(["study", "chrom", "pos"])
+    assert sorted(found.select("study", site_pos()).rows()) == sorted(expected.select("study", "pos").rows())
+    assert dropped(table) == {"no position": 1}
 
 
 def test_a_file_for_each_chromosome_gives_what_one_file_gives(tmp_path):

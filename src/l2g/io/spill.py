@@ -72,11 +72,6 @@ class Spill:
     def collect(self) -> pl.DataFrame:
         return self.lazy().collect()
 
-    def near(self, group: int, lows: np.ndarray, highs: np.ndarray) -> pl.DataFrame | None:
-        """A group's rows whose `site` lies in any of the stretches, or None."""
-        parts = [part.filter(within(part["site"].to_numpy(), lows, highs)) for part in self.parts(group)]
-        return pl.concat(parts, how="diagonal_relaxed", rechunk=True) if sum(map(len, parts)) else None
-
     def in_order(self) -> Iterator[pl.DataFrame]:
         """The rows of a spill without groups, sorted by their first column, about SORTED_AT_ONCE at a time."""
         count = math.ceil(self.rows / SORTED_AT_ONCE)

@@ -1,7 +1,13 @@
-"""One pass over summary statistics, which finds the significant rows and keeps those near them."""
+"""A pass over summary statistics, which finds the significant rows and keeps those near them.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+Rows in no order must all wait on disk until the last significant one is known. Rows in order of position can be
+let go at once, unless they lie near a significant row or an end of their block. If another block turns out to
+have a significant row among them, the file is read again.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +17,7 @@ from l2g.errors import InputError
 from l2g.genome.intervals import Ints
 from l2g.io import fields
 from l2g.io.intake import Table
+from l2g.io.ledger import Ledger
 from l2g.io.spill import Spill, within
 from l2g.readers.statistics import sumstats
 from l2g.readers.statistics.sumstats_metadata import read_metadata
@@ -22,12 +29,14 @@ _WEAK = 1.0
 """A file with no row under this -log10 p has been thinned."""
 _BIN = 1 << 16
 """Bases in a step of the coarse filter."""
+_MAX_RUNS, _LEAST_RUN = 50, 20
+"""A block is in order if it has no more runs of rising positions, and they average so many rows."""
 
 
 @dataclass(frozen=True)
 class Survey:
     hits: pl.DataFrame
-    """`study`, `site` and the `file` (by its place) of each significant row. `site` is null if it has no position."""
+    """`study`, `site` (or null), and the number of the `file` of each significant row."""
     sample: pl.DataFrame
     """`site` and `rsid` of some rows from all over the study."""
     rows: int
@@ -55,6 +64,11 @@ class Survey:
 @dataclass(frozen=True)
 class _Block:
     placed: pl.DataFrame
+    """The rows that have a position."""
+    kept: pl.DataFrame
+    """Those of them that may be near a hit."""
+    let_go: dict[str, Ints]
+    """For each of its studies, the bins of the other rows."""
     hits: pl.DataFrame
     rows: int
     tested: int
@@ -64,40 +78,75 @@ class _Block:
 
 def survey_statistics(tables: Sequence[Table], study: str, neglogp: float, reach: int, near: Spill) -> Survey:
     """Read the files, which are parts of one whole, into `near`. `study` names rows that name none."""
-    hits, sample, rows, tested, weak = [], [], 0, 0, False
-    # A file may be in any order, so no row can be let go until the last has been seen.
-    with Spill() as everything:
-        for number, table in enumerate(tables):
-            look = partial(_look, study=study, neglogp=neglogp, zero_based=read_metadata(table).zero_based)
+
+    def blocks(table: Table) -> Iterator[_Block]:
+        look = partial(_look, study=study, neglogp=neglogp, reach=reach, zero_based=read_metadata(table).zero_based)
+        return sumstats.map_statistics(table, look, study)
+
+    hits, sample = [], []
+    let_go: defaultdict[str, list[Ints]] = defaultdict(list)
+    rows, placed, tested, weak = 0, 0, 0, False
+    with Spill() as kept:
+        for file, table in enumerate(tables):
             before = rows
-            for block in sumstats.map_statistics(table, look, study):
-                hits.append(block.hits.with_columns(file=number))
-                some = block.placed.gather_every(1 if everything.rows < _SAMPLED else _SAMPLE_STEP)
+            for block in blocks(table):
+                kept.add(block.kept)
+                for name, bins in block.let_go.items():
+                    let_go[name].append(bins)
+                hits.append(block.hits.with_columns(file=file))
+                some = block.placed.gather_every(1 if placed < _SAMPLED else _SAMPLE_STEP)
                 sample.append(pl.DataFrame([some["site"], fields.text(some, "rsid")]))
-                rows, tested, weak = rows + block.rows, tested + block.tested, weak or block.weak
-                everything.add(block.placed)
+                rows, placed = rows + block.rows, placed + block.placed.height
+                tested, weak = tested + block.tested, weak or block.weak
             if rows == before:
                 raise InputError(f"{table.name}: there is a header but no rows. Check that the file is complete.")
-        fields.need_positions(tables[0], everything.rows)
+        fields.need_positions(tables[0], placed)
         if not tested:
             raise InputError(
                 f"{tables[0].name}: no row has a p-value, a z-score, or an effect with its standard error. Add one."
             )
         found = pl.concat(hits)
-        wanted = _bins_near(found["site"].drop_nulls().to_numpy(), reach)
-        for part in everything.map(lambda part: part.filter(wanted[part["site"].to_numpy() // _BIN])):
+        near_hits = partial(_in_bins, _bins_near(found["site"].drop_nulls().to_numpy(), reach))
+        if _overlooked(found, let_go, reach):
+            uncounted = (replace(table, ledger=Ledger()) for table in tables)
+            parts: Iterator[pl.DataFrame] = (near_hits(block.placed) for table in uncounted for block in blocks(table))
+        else:
+            parts = kept.map(near_hits)
+        for part in parts:
             near.add(part)
     return Survey(found, pl.concat(sample), rows, not weak and rows >= 100, near, reach)
 
 
-def _look(table: Table, block: pl.DataFrame, *, study: str, neglogp: float, zero_based: bool) -> _Block:
+def _look(table: Table, block: pl.DataFrame, *, study: str, neglogp: float, reach: int, zero_based: bool) -> _Block:
     if zero_based:
         block = block.with_columns(pl.col("site") + 1)
     marks = block.with_columns(significant=sumstats.reaches(block, neglogp), weak=~sumstats.reaches(block, _WEAK))
-    name = pl.col("study").cast(pl.String) if "study" in block.columns else pl.lit(study)
-    hits = marks.filter("significant").select(name.alias("study"), "site")
-    placed = table.ledger.drop(table.name, block, block["site"].is_null(), "no position")
-    return _Block(placed, hits, block.height, marks["significant"].count(), marks["weak"].any())
+    name = pl.col("study") if "study" in block.columns else pl.lit(study)
+    hits = marks.filter("significant").with_columns(study=name.cast(pl.String)).select("study", "site")
+    kept = placed = table.ledger.drop(table.name, block, block["site"].is_null(), "no position")
+    sites, let_go = placed["site"].to_numpy(), {}
+    if len(ends := _ends_of_runs(sites)):
+        wanted = _bins_near(np.concatenate([hits["site"].drop_nulls(), ends]), reach)
+        kept, bins = _in_bins(wanted, placed), pl.Series(sites // _BIN).rle().struct["value"].to_numpy()
+        let_go = dict.fromkeys(placed.select(name.unique()).to_series(), bins[~wanted[bins]])
+    return _Block(placed, kept, let_go, hits, block.height, marks["significant"].count(), marks["weak"].any())
+
+
+def _ends_of_runs(sites: Ints) -> Ints:
+    """The first and last site of each run that rises along a chromosome, or none if the rows are in no order."""
+    breaks = np.flatnonzero((np.diff(sites) < 0) | (np.diff(sites // SPAN) != 0))
+    if len(breaks) >= min(_MAX_RUNS, len(sites) / _LEAST_RUN):
+        return sites[:0]
+    return sites[np.concatenate([[0, -1], breaks, breaks + 1])]
+
+
+def _overlooked(hits: pl.DataFrame, let_go: Mapping[str, list[Ints]], reach: int) -> bool:
+    """Whether any rows that were let go may be near a hit of their study."""
+    for (study,), own in hits.drop_nulls("site").group_by("study"):
+        wanted = _bins_near(own["site"].to_numpy(), reach)
+        if any(wanted[bins].any() for bins in let_go.get(study, ())):
+            return True
+    return False
 
 
 def _bins_near(sites: Ints, reach: int) -> np.ndarray:
@@ -107,3 +156,7 @@ def _bins_near(sites: Ints, reach: int) -> np.ndarray:
     for middle in np.unique(sites // _BIN).tolist():
         wanted[max(middle - steps, 0) : middle + steps + 1] = True
     return wanted
+
+
+def _in_bins(wanted: np.ndarray, rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.filter(wanted[rows["site"].to_numpy() // _BIN])

@@ -22,6 +22,7 @@ from l2g.tables import SPAN, site
 NAMES = ("ref", "alt", "spare", "variant", "rsid")
 NUMBERS = ("beta", "se", "z", "neglogp", "freq", "n")
 _VCF_KEYS = {"ES": "beta", "SE": "se", "LP": "neglogp", "EZ": "z", "AF": "freq", "SS": "n", "NS": "n"}
+_NO_STATISTICS = "names no GWAS statistics. Give a GWAS-VCF, with ES and SE, or LP, for each trait."
 _MAIN_TESTS = ("ADD", "ADD-CONDTL", "DOM", "REC", "HET", "GENO_2DF")
 """PLINK's and REGENIE's names for a test of the variant itself. Of those in a file, the first is taken."""
 _Reader = tuple[dict[str, str], Callable[[Table, pl.DataFrame], Iterable[pl.DataFrame]]]
@@ -256,17 +257,22 @@ def _vcf(table: Table, _study: str) -> _Reader:
     first = table.header.index("format") + 1
     traits = {f"trait{i}": title.strip() for i, title in enumerate(table.titles[first:])}
 
+    def unpacked(own: Table, rows: pl.DataFrame, column: str) -> pl.DataFrame:
+        """Rows of one FORMAT, with a trait's values in columns."""
+        places = {_VCF_KEYS[key]: i for i, key in enumerate(str(rows["keys"][0]).split(":")) if key in _VCF_KEYS}
+        if not ({"beta", "se"} <= places.keys() or {"neglogp", "z"} & places.keys()):
+            own.refuse(rows, pl.lit(True), "keys", _NO_STATISTICS)
+        values = rows[column].cast(pl.String).str.split_exact(":", max(places.values())).struct
+        return rows.drop("keys", *traits).with_columns(**{name: values[place] for name, place in places.items()})
+
     def by_trait(own: Table, batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        if not traits:
+            own.refuse(batch, pl.lit(True), "keys", _NO_STATISTICS)
         uniform = batch["keys"].eq_missing(batch["keys"][0]).all()
-        for rows in [batch] if uniform else batch.partition_by("keys"):
-            places = {_VCF_KEYS[key]: i for i, key in enumerate(str(rows["keys"][0]).split(":")) if key in _VCF_KEYS}
-            if not traits or not ({"beta", "se"} <= places.keys() or {"neglogp", "z"} & places.keys()):
-                problem = "names no GWAS statistics. Give a GWAS-VCF, with ES and SE, or LP, for each trait."
-                own.refuse(rows, pl.lit(True), "keys", problem)
-            for column, title in traits.items():
-                values = rows[column].cast(pl.String).str.split_exact(":", max(places.values())).struct
-                found = {name: values[place] for name, place in places.items()}
-                yield rows.drop("keys", *traits).with_columns(**found, study=pl.lit(title, pl.Categorical))
+        formats = [batch] if uniform else batch.partition_by("keys")
+        for column, title in traits.items():
+            rows = pl.concat([unpacked(own, rows, column) for rows in formats], how="diagonal")
+            yield (rows if uniform else rows.sort("line")).with_columns(study=pl.lit(title, pl.Categorical))
 
     return table.columns | dict(zip(traits, table.header[first:], strict=True)), by_trait
 
