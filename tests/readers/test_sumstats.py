@@ -19,7 +19,7 @@ from l2g.io import spill, text
 from l2g.io.ledger import Ledger
 from l2g.loci.finemapping.whole_study import finemap_statistics
 from l2g.options.gwas import GwasOptions
-from l2g.readers.statistics.sumstats import holds_leads, read_statistics
+from l2g.readers.statistics.sumstats import read_statistics
 from l2g.tables import site_pos
 
 CLEAN = statistics(peak())
@@ -385,17 +385,6 @@ def test_catalog_associations_are_leads_of_their_studies(tmp_path):
     assert sorted(dropped(table).values()) == [1, 1, 1, 2]
 
 
-def test_leads_are_told_from_statistics(tmp_path):
-    leads = statistics([6, 9, 7, 12], START + np.array([0, 900_000, 910_000, 5_000_000]))
-    table = opened(saved(tmp_path, changed(leads, 1, pos="NA")))
-    assert holds_leads(table) and not table.ledger.summary()
-    assert holds_leads(opened(leads[:1]))
-    assert holds_leads(opened(pl.concat(leads.with_columns(study=pl.lit(name)) for name in "abc")))
-    assert not holds_leads(opened(CLEAN))
-    assert not holds_leads(opened(CLEAN.filter(pl.col("p") < 5e-8)))
-    assert not holds_leads(opened(statistics([1, 0, 9, 2], START + 10**6 * np.arange(4))))
-
-
 @pytest.mark.parametrize(
     ("name", "layout"),
     [
@@ -431,8 +420,6 @@ def test_damaged_files_give_a_result_or_an_input_error(tmp_path_factory, layout,
     path = tmp_path_factory.mktemp("fuzz") / "gwas.tsv"
     kept = (("\t".join(cell for i, cell in enumerate(line) if i not in removed)) for line in lines)
     path.write_text("\n".join(kept) + "\n", encoding="utf-8")
-    with contextlib.suppress(InputError):
-        holds_leads(opened(path))
     with contextlib.suppress(InputError):
         rows = finemapped(path).rows
         assert rows["pip"].is_between(0, 1).all() and rows["lbf"].is_finite().all()

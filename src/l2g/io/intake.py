@@ -201,12 +201,6 @@ def open_table(
     return _open_text(str(path), path, partial(text.blocks, path), expected, ledger)
 
 
-def with_layout(table: Table, layout: Layout, columns: Mapping[str, str]) -> Table:
-    """The same table read as another layout, for headers that alone do not tell two kinds of file apart."""
-    found = layout.match(table.header, {ours: normalise(theirs) for ours, theirs in columns.items()})
-    return replace(table, layout=layout, columns=found or table.columns)
-
-
 def _starts_with(path: Path, magic: bytes) -> bool:
     with path.open("rb") as stream:
         return stream.read(len(magic)) == magic

@@ -27,8 +27,6 @@ _MAIN_TESTS = ("ADD", "ADD-CONDTL", "DOM", "REC", "HET", "GENO_2DF")
 """PLINK's and REGENIE's names for a test of the variant itself. Of those in a file, the first is taken."""
 _Reader = tuple[dict[str, str], Callable[[Table, pl.DataFrame], Iterable[pl.DataFrame]]]
 """The columns to read, and what turns a batch of them into rows of one variant and trait each."""
-_NEAR = 25_000
-"""Bases within which two strong variants more likely show one signal than two."""
 
 
 def read_statistics(table: Table) -> Iterator[pl.DataFrame]:
@@ -217,24 +215,6 @@ def without_repeats(table: Table, rows: pl.DataFrame, strength: str, by: Sequenc
     repeats = table.ledger.drop(table.name, repeats, differs, "a stronger row has its position, and no alleles differ")
     repeats = table.ledger.drop(table.name, repeats, ~pl.struct(key).is_first_distinct(), "repeated variant")
     return pl.concat([rows.filter(~shared), repeats.select(rows.columns)])
-
-
-def holds_leads(table: Table) -> bool:
-    """Whether the table lists one variant a signal: its rows are mostly strong, and mostly far apart."""
-    sample = next(read_statistics(table.sample()), None)
-    if sample is None:
-        return False
-    strong = sample.with_columns(_=reaches(sample, 5.0))["_"].drop_nulls()
-    by = ["study"] if "study" in sample.columns else []
-    gaps = (
-        sample.select(*by, "site")
-        .drop_nulls()
-        .unique()
-        .sort("site")
-        .select(pl.col("site").diff().over(by or pl.lit(0)))
-    )
-    near = gaps["site"].drop_nulls() < _NEAR
-    return 2 * int(strong.sum()) >= len(strong) and 2 * int(near.sum()) < max(len(near), 1)
 
 
 def reaches(rows: pl.DataFrame, neglogp: float) -> pl.Expr:
