@@ -24,7 +24,8 @@ CIS = 5_000_000
 """A signal further than this from the gene's start is trans, as on the Platform."""
 _CROWDED = 5_000
 """Bases. Few of a trait's leads lie this near each other, and most variants of its region or credible set do."""
-_SAMPLE = 50_000
+_PLACED, _SPACED = 50_000, 10_000
+"""Rows that are enough to judge a file's build, and how its variants are spaced."""
 _TRAIT = ["study", "tissue", "trait", "gene_row"]
 """Together they name one molecular trait."""
 
@@ -95,8 +96,9 @@ def _placed_rows(table: Table, build: str | None) -> tuple[pl.DataFrame, str]:
     fields.need_positions(table, placed["pos"].count(), rows)
     rows = rows.with_columns(*placed.select("chrom", "pos", site=site()))
     rows = table.ledger.drop(table.name, rows, pl.col("site").is_null(), "no position")
-    check_positions(table.name, rows["site"], describe=lambda row: f"{table.unit} {rows['line'][row]}")
-    return rows, check_build(table.name, _fit_ids(rows) or fit_variants(rows["site"]), build)
+    sample = rows.select("line", "site").gather_every(rows.height // _PLACED + 1)
+    check_positions(table.name, sample["site"], describe=lambda row: f"{table.unit} {sample['line'][row]}")
+    return rows, check_build(table.name, _fit_ids(rows) or fit_variants(sample["site"]), build)
 
 
 def _fit_ids(rows: pl.DataFrame) -> Fit | None:
@@ -139,7 +141,7 @@ def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Gene
 
 def _check_leads(table: Table, rows: pl.DataFrame) -> None:
     """Each lead counts as a certain QTL, so the rows must look like leads: one a signal, and mostly apart."""
-    sample = rows.filter(pl.col("gene_row") % (rows.height // _SAMPLE + 1) == 0)
+    sample = rows.filter((pl.col("gene_row") - pl.col("gene_row").min()) % (rows.height // _SPACED + 1) == 0)
     sample = sample.with_columns(fields.present(sample, "cs")).unique([*_TRAIT, "cs", "site"]).sort("site")
     crowded, sharing = sample.select(
         crowded=(pl.col("site").diff().over(_TRAIT) < _CROWDED).sum(),
