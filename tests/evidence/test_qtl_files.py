@@ -9,6 +9,7 @@ from polars.testing import assert_frame_equal
 from samples import write
 
 import l2g
+from l2g.evidence import qtl_hits
 from l2g.evidence.files import open_qtl, read_files
 from l2g.evidence.search import Search
 from l2g.genome.genes import embedded_genes
@@ -129,6 +130,14 @@ def test_a_lead_that_its_file_calls_not_significant_is_counted_and_no_evidence(c
     ledger, rows = Ledger(), pl.DataFrame({"chrom": "1", "pos": POS, "gene": ["SORT1", "PSRC1"], **columns})
     assert strong(rows, ledger=ledger) == [("SORT1", 1, None)]
     assert ledger.dropped == {"data frame": {"not significant": 1}}
+
+
+def test_a_pile_of_signals_is_listed_up_to_a_limit_and_traced_in_blocks(monkeypatch):
+    monkeypatch.setattr(qtl_hits, "_TRACED", 7)
+    pips = [round(0.3 + n / 100, 2) for n in range(40)]
+    rows = GWAS.drop("pip").join(pl.DataFrame({"pip": pips, "study": map(str, pips), "gene": "SORT1"}), how="cross")
+    found = strong(rows.with_columns(tissue=pl.when(pl.col("pip") > 0.3).then(pl.lit("a")).otherwise(pl.lit("b"))))
+    assert found == [("SORT1", pip, 1) for pip in (0.3, *pips[-qtl_hits.MOST_LISTED :])]
 
 
 def test_a_set_is_significant_or_not_as_a_whole():

@@ -30,6 +30,8 @@ def at_keys(frame: pl.DataFrame, keys: Ints) -> pl.DataFrame:
 
 
 def _holds_key(low: Ints, high: Ints, keys: Ints) -> np.ndarray:
+    if len(low):  # a batch often spans few of the keys, and a short search stays in the processor's cache
+        keys = keys[np.searchsorted(keys, low.min()) : np.searchsorted(keys, high.max(), "right")]
     if not len(keys):
         return np.zeros(len(low), bool)
     following = keys.take(np.searchsorted(keys, low), mode="clip")

@@ -11,20 +11,16 @@ import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
+from l2g.evidence.reference.borrowing import borrow_sets
 from l2g.evidence.reference.reference_folder import MANIFEST, default_pointer, read_reference
 from l2g.evidence.reference.release import EVIDENCE_TABLES, Release
 from l2g.evidence.source import SCHEMAS, Source
-from l2g.genome.alleles import match_variants
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import Ints, distinct
 from l2g.genome.liftover import Chain
 from l2g.io.ledger import Ledger
 from l2g.readers.annotation.chains import chain_from
-from l2g.tables import add_flag, conform, site, site_chrom, site_pos
-from l2g.tables.set_tables import SET_ROWS, Sets
-
-_TIE_BREAK = 1 + 1e-15
-"""Keeps the user's lead the lead among equally probable variants."""
+from l2g.tables.set_tables import Sets
 
 
 class Reference:
@@ -129,43 +125,8 @@ class Reference:
         """SET_ROWS in which each bare lead has the best fine-mapped set that the release has for the same lead."""
         if not self._release and not any("gwas_sets" in source.stores for source in self._sources):
             return rows
-        rows = rows.with_row_index("variant_row")
-        leads = (
-            rows.filter(pl.col("method") == "lead").select("variant_row", "ref", "alt", site=site()).drop_nulls("site")
-        )
         chain = None if build == "GRCh38" else self._chain(build)
-        leads = chain.lift(leads).drop_nulls("site") if chain else leads
-        offers = self._rows("gwas_sets", distinct(leads["site"].to_numpy()))
-        is_lead = pl.all_horizontal(
-            pl.col(name).eq_missing(pl.col(f"member_{name}")) for name in ("site", "ref", "alt")
-        )
-        offers = match_variants(leads, offers.with_columns(is_lead=is_lead))
-        best = offers.sort(-pl.col("confidence"), "locus").unique("variant_row", keep="first")
-        members = offers.join(best, on=["variant_row", "locus"], how="semi").select(
-            "variant_row",
-            "pip",
-            "is_lead",
-            "swapped",
-            lender="study",
-            site="member_site",
-            ref="member_ref",
-            alt="member_alt",
-        )
-        members = (chain.reverse().lift(members) if chain else members).drop_nulls("site")
-        # The lender may be of another trait, so the only statistics are the user's own, of the lead.
-        own = rows.drop("ref", "alt", "pip", "lbf").with_columns(pl.when(rows["alt"].is_not_null()).then("beta"))
-        borrowed = members.join(own, on="variant_row").with_columns(
-            add_flag(pl.lit(True), pl.format("borrowed_set={}", "lender")),
-            *(pl.when("is_lead").then(name) for name in ("rsid", "se", "neglogp")),
-            beta=pl.when("is_lead").then(pl.col("beta") * pl.when("swapped").then(-1).otherwise(1)),
-            pip=pl.when("is_lead").then((pl.col("pip") * _TIE_BREAK).clip(0, 1)).otherwise("pip"),
-            chrom=site_chrom(),
-            pos=site_pos(),
-            method=pl.lit("borrowed"),
-        )
-        return pl.concat(
-            conform(part, SET_ROWS) for part in (rows.join(members, on="variant_row", how="anti"), borrowed)
-        )
+        return borrow_sets(rows, lambda sites: self._rows("gwas_sets", sites), chain)
 
     def _chain(self, build: str) -> Chain:
         return chain_from(build, self.chains, f"The reference {self.folder}")

@@ -68,7 +68,9 @@ class Job:
 
 def qtls(job: Job, piece: SetPiece) -> Tables:
     name = str(job.data_sets["credible_set"])
-    for sets in piece.batches() if job.study_index and job.studies.height else ():
+    if not job.study_index or job.studies.is_empty():
+        return
+    for sets in piece.batches():
         sets = sets.with_columns(*job.studies[job.study_index.rows(sets["study"])])
         sets = job.ledger.drop(name, sets, pl.col("kind").is_null(), "no eQTL, pQTL or sQTL study")
         sets = job.ledger.drop(name, sets, pl.col("gene_row").is_null(), "unknown gene")
