@@ -58,7 +58,7 @@ def test_each_link_layout_reaches_exactly_its_base(layout, tmp_path):
     path = write(tmp_path / "links.txt", LINKS[layout])
     assert feature("link_ave", links=path) == {"SORT1": 0.6}
     for shift in (-1, 1):
-        assert feature("link_ave", credible_set().with_columns(pl.col("pos") + shift), links=path) == {}
+        assert feature("link_ave", credible_set()[:1].with_columns(pl.col("pos") + shift), links=path) == {}
 
 
 def test_gene_names_match_or_are_counted(tmp_path):

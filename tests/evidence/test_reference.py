@@ -58,7 +58,7 @@ def test_a_release_gives_what_the_same_evidence_gives_as_files(release, tmp_path
 def test_consequences_are_scored_from_their_terms(release):
     genes = {gene["id"]: gene for gene in WORLD["genes"]}
     severity = {"SO_0001631": 0, "SO_0001583": 0.66, "SO_0001627": 0.1}
-    matrix = features(SETS.select("chrom", "pos", "ref", "alt"), reference=release, borrow=False)
+    matrix = features(SETS.select("chrom", "pos", "ref", "alt"), reference=release, borrow=False, kind="leads")
     expected = [
         severity[consequence(pos, genes[name])[-1]] for pos, name in matrix.select("lead_pos", "gene_id").rows()
     ]
@@ -285,9 +285,10 @@ def test_a_borrowed_set_keeps_the_users_effect_and_not_the_lenders(built):
         ]
 
 
-def test_a_reference_of_format_1_still_opens():
-    """The folder is as the first release wrote it. Never write it again: add one for each new format."""
-    reference = FORMATS / "reference-1"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_reference_of_each_format_still_opens(version):
+    """The folders are as their releases wrote them. Never write them again: add one for each new format."""
+    reference = FORMATS / f"reference-{version}"
     lead = pl.DataFrame({"rsid": ["rs1000"]})
     matrix = l2g.features(lead, reference=reference).filter(gene="one")
     wanted = {
@@ -297,6 +298,16 @@ def test_a_reference_of_format_1_still_opens():
         "vep_ave": 0.7 * 0.1 + 0.3 * 0.66,
     }
     assert matrix.select(*wanted).row(0, named=True) == pytest.approx(wanted)
+
+
+def test_format_2_keeps_signed_effects_and_annotations():
+    folder = FORMATS / "reference-2"
+    rows = pl.DataFrame({"locus": "L", "chrom": "1", "pos": [1001000], "ref": "A", "alt": "G", "pip": 1.0, "beta": 2.0})
+    assert qtl_hits(folder, rows).select("tissue", "direction").rows() == [("liver", -1)]
+    reference = Reference(folder, [], Ledger(), 1, None)
+    assert reference.study_traits().rows() == [("g", "Tail length", "EFO_0000001")]
+    assert reference.gene_sets()["term"].to_list() == ["short tail", "long tail"]
+    assert reference.drug_targets()["clinical_stage"].to_list() == ["phase 3", "approved"]
 
 
 def test_a_bare_lead_borrows_a_set_and_an_rsid_is_looked_up(release, built):

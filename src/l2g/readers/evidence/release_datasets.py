@@ -117,9 +117,3 @@ def parse_ids(ids: pl.Series) -> pl.DataFrame:
         )
     parts = parts.with_columns(pl.col("chrom").cast(CHROM, strict=False), pl.col("pos").cast(pl.Int64, strict=False))
     return parts.select(site().alias("site"), "ref", "alt")
-
-
-def gwas_sets(table: Any) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    from l2g.readers.evidence import release_sets
-
-    return release_sets.gwas_sets(table)
