@@ -39,7 +39,7 @@ def supplies(run: Mapping[str, Any]) -> dict[str, Supply]:
     found["context"] = Supply("Trait context", run["context"], words)
     known = bool(run.get("knowledge"))
     words = "From what is known of the trait's genes, apart from GWAS." if known else "Name the trait with --trait."
-    return found | {"knowledge": Supply("Trait knowledge", known, words)}
+    return found | {"trait": Supply("Trait knowledge", known, words)}
 
 
 def _from_sources(label: str, reached: Mapping[str, int], loci: int) -> Supply:

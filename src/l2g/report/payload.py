@@ -136,7 +136,7 @@ class Payload:
     def _variants(self) -> pl.DataFrame:
         """Each set's positions, as steps from one to the next since those pack smaller, and its rsIDs' numbers."""
         likeliest = pl.col("pip").rank("ordinal", descending=True) <= MOST_SEARCHED
-        members = members_of(self.findings, self.listed).filter(pl.col("lead") | likeliest)
+        members = members_of(self.findings, self.listed).filter(pl.col("lead") | likeliest).sort("set", "site")
         number = pl.col("rsid").str.strip_prefix("rs").str.to_integer(strict=False)
         by_set = members.select("set", pos=site_pos(), rsids=number).group_by("set", maintain_order=True)
         steps = pl.col("pos") - pl.col("pos").shift(fill_value=0)

@@ -87,7 +87,8 @@ def rows_of(table: pl.LazyFrame, loci: pl.DataFrame) -> pl.DataFrame:
 
 
 def members_of(findings: Findings, loci: pl.DataFrame) -> pl.LazyFrame:
-    return findings.sets.members.lazy().filter(pl.col("set").is_in(loci["set"].implode()))
+    """A whole release's members wait on disk, and only these are brought into memory."""
+    return findings.sets.scan().filter(pl.col("set").is_in(loci["set"].implode())).collect(engine="streaming").lazy()
 
 
 class Details:
