@@ -34,12 +34,24 @@ def supplies(run: Mapping[str, Any]) -> dict[str, Supply]:
     for kind, (label, remedy) in kinds.items():
         reached = run["reached"].get(kind)
         found[kind] = _from_sources(label, reached, run["loci"]) if reached else Supply(label, False, remedy)
-    without = "The studies have too few loci." if run["options"].get("context", True) else "It was turned off."
-    words = "From each study's loci on other chromosomes." if run["context"] else without
-    found["context"] = Supply("Trait context", run["context"], words)
-    known = bool(run.get("knowledge"))
-    words = "From what is known of the trait's genes, apart from GWAS." if known else "Name the trait with --trait."
-    return found | {"trait": Supply("Trait knowledge", known, words)}
+    return found | {"context": _context(run), "trait": _knowledge(run)}
+
+
+def _context(run: Mapping[str, Any]) -> Supply:
+    if run["context"]:
+        lent = " and from --context-from" * bool(run["options"].get("context_from"))
+        return Supply("Trait context", True, f"From each study's loci on other chromosomes{lent}.")
+    too_few = "The studies have too few loci. A larger study can lend it, with --context-from."
+    return Supply("Trait context", False, too_few if run["options"].get("context", True) else "It was turned off.")
+
+
+def _knowledge(run: Mapping[str, Any]) -> Supply:
+    """It says what each trait was taken to be, since a wrong match would favour the wrong genes."""
+    read = dict.fromkeys(
+        f"{trait['text']} was read as {trait['matched']}" if trait["matched"] else f"{trait['text']} is not known"
+        for trait in run.get("traits", [])
+    )
+    return Supply("Trait knowledge", bool(run.get("knowledge")), "; ".join(read) or "Name the trait with --trait.")
 
 
 def _from_sources(label: str, reached: Mapping[str, int], loci: int) -> Supply:

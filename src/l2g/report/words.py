@@ -41,6 +41,8 @@ FLAGS = {
     "in_ld_with": "The lead is in LD with that of a stronger locus, {}, and may only echo it.",
     "many_signals": "The region has over ten signals, and telling them apart rests heavily on the LD panel.",
     "purity_unchecked": "The set was made from SuSiE's Bayes factors, and no panel could check its variants' LD.",
+    "no_context": "The score does not draw on the study's other loci: they are too few, or that was turned off.",
+    "unknown_trait": "The study's trait matches no known term, so nothing known of it was used.",
     CHANGED_WINNER: "Without the study's other loci and what is known of the trait, {} would be the top gene.",
 }
 """The meaning of each flag of a locus, by the part before any "=value". The value takes the place of {}."""
@@ -53,8 +55,15 @@ KINDS = {
     "consequence": "Consequence",
     "polyphen": "PolyPhen",
     "distance": "Distance",
+    "signals": "Other signals",
+    "mendelian": "Mendelian",
+    "gene_sets": "Gene set",
+    "go": "Gene Ontology",
+    "reactome": "Pathway",
+    "product": "Gene product",
     "partners": "Partner genes",
     "pathway": "Shared pathways",
+    "function": "Similar genes",
     "expression": "Expression",
 }
 """The kinds of evidence, in the order in which they are listed."""

@@ -10,6 +10,7 @@ function findingCell(item) {
     inTissue ? tissue : consequence ? spaced(item.detail) : item.detail,
     item.direction && html("span", { class: "effect" }, `More of the gene ${item.direction} the trait`),
     item.source && html("small", {}, joined([inTissue && item.detail, item.source])),
+    !item.variant && html("small", {}, DATA.terms.find((term) => term.category === item.category)?.title),
   ];
 }
 

@@ -12,6 +12,8 @@ function measureText({ measure, value }) {
 
 function itemReason(item) {
   if (item.kind === "consequence") return spaced(item.detail);
+  if (item.kind === "signals") return `It is the likely gene of about ${item.value.toFixed(1)} other signals nearby`;
+  if (item.detail?.includes(": ") && !item.variant) return item.detail; // it names its own kind
   const what = item.variant ? spaced(item.tissue) : item.detail;
   return `${kindText(item)}: ${what ?? measureText(item)}`;
 }
