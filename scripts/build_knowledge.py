@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from build_network import expression_tables
 from knowledge_gene_sets import NamedSet, named_sets
 from knowledge_sources import OUT, Ontology
 from knowledge_traits import trait_terms
@@ -23,7 +24,10 @@ from l2g.knowledge.phrases import Phrases, Vocabulary
 from l2g.knowledge.trait_wording import is_code
 
 SET_NAMES = 4
-PROFILE_DIMENSIONS = 64
+FUNCTION_DIMENSIONS, TISSUE_DIMENSIONS = 96, 64
+EXPRESSION_WEIGHT = 0.7
+FAINT = 10
+"""Transcripts per million, over all tissues. The shares of a gene with fewer are mostly noise."""
 
 
 def save(table: pl.DataFrame, name: str) -> None:
@@ -40,7 +44,15 @@ def save_traits(traits: Ontology, known: Vocabulary) -> None:
             if (is_code(name) and name != group[0]) == coded
         )
         save(Phrases.of(dict.fromkeys((row, known.phrase(name)) for row, name in own), known).table, table)
-    save(pl.DataFrame({"id": list(traits), "name": [group[0] for group in names]}), "traits")
+    in_efo = [any(other.startswith("EFO") for other in (key, *term.other_ids)) for key, term in traits.items()]
+    save(pl.DataFrame({"id": list(traits), "name": [group[0] for group in names], "in_efo": in_efo}), "traits")
+    # A rare disease's definition adds little to its name, and all of them would add a megabyte.
+    defined = (
+        (row, known.phrase(term.definition))
+        for row, (key, term) in enumerate(traits.items())
+        if in_efo[row] or key.startswith("HP")
+    )
+    save(Phrases.of(defined, known).table.select("owner", "words"), "trait_definitions")
     # A term's own id comes first, since a cross-reference may name it too.
     ids = [(key, row) for row, key in enumerate(traits)]
     ids += [(key, row) for row, term in enumerate(traits.values()) for key in term.other_ids]
@@ -60,8 +72,11 @@ def save_sets(sets: list[NamedSet], known: Vocabulary) -> None:
     save(pl.DataFrame(rows, schema=schema, orient="row"), "sets")
 
 
-def gene_profiles(sets: list[NamedSet]) -> pl.DataFrame:
-    """The leading singular vectors of all sources side by side, with each gene's row of length 1 in each."""
+def function_profiles(sets: list[NamedSet]) -> np.ndarray:
+    """The leading singular vectors of GO, Reactome, STRING and expression side by side.
+
+    A gene's row has length 1 in each source. With phenotypes as a fifth source, accuracy was lower.
+    """
     network = embedded_network()
     count = network.table.height
 
@@ -72,14 +87,28 @@ def gene_profiles(sets: list[NamedSet]) -> pl.DataFrame:
 
     blocks = [
         block([sorted(found.members) for found in sets if found.source == source and len(found.members) > 1])
-        for source in ("phenotype", "go", "reactome")
+        for source in ("go", "reactome")
     ]
     blocks.append(block([[node, *others] for node, others in enumerate(network.table["partners"].to_list()) if others]))
     squares = (network.expression.astype(np.float32) ** 2).sum(axis=1, keepdims=True)
-    blocks.append(sparse.csr_array(network.expression / np.sqrt(squares + squares.mean())))
-    left, lengths, _ = randomized_svd(sparse.hstack(blocks).tocsr(), PROFILE_DIMENSIONS, n_iter=5, random_state=0)
+    blocks.append(sparse.csr_array(EXPRESSION_WEIGHT * network.expression / np.sqrt(squares + squares.mean())))
+    left, lengths, _ = randomized_svd(sparse.hstack(blocks).tocsr(), FUNCTION_DIMENSIONS, n_iter=5, random_state=0)
     profiles = left * lengths
-    return pl.DataFrame({"profile": np.rint(PROFILE_UNIT * unit(profiles - profiles.mean(axis=0))).astype(np.int8)})
+    return unit(profiles - profiles.mean(axis=0))
+
+
+def tissue_profiles(folder: Path) -> np.ndarray:
+    """Half-whitened principal components of the roots of each gene's shares of its expression."""
+    tables = (table.to_numpy() for table in expression_tables(folder, embedded_network().table["gene_id"]))
+    roots = np.hstack([np.sqrt(levels / (levels.sum(axis=1, keepdims=True) + FAINT)) for levels in tables])
+    left, lengths, _ = randomized_svd(roots - roots.mean(axis=0), TISSUE_DIMENSIONS, n_iter=10, random_state=0)
+    profiles = left * np.sqrt(lengths)
+    return profiles / np.sqrt((profiles**2).sum(axis=1).mean())
+
+
+def save_profiles(**profiles: np.ndarray) -> None:
+    rounded = {name: np.rint(PROFILE_UNIT * rows).clip(-127, 127).astype(np.int8) for name, rows in profiles.items()}
+    save(pl.DataFrame(rounded), "gene_profiles")
 
 
 def main(folder: Path, rscript: str) -> None:
@@ -92,7 +121,7 @@ def main(folder: Path, rscript: str) -> None:
     save(known.table, "words")
     save_traits(traits, known)
     save_sets(sets, known)
-    save(gene_profiles(sets), "gene_profiles")
+    save_profiles(function=function_profiles(sets), tissues=tissue_profiles(folder))
     print(f"{known.table.height:,} words, {len(traits):,} traits, {len(sets):,} sets")
 
 

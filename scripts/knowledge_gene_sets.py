@@ -27,9 +27,7 @@ LARGEST = 1500
 PHENOTYPE, MENDELIAN_INHERITANCE, OTHER_INHERITANCE = "HP:0000118", "HP:0034345", "HP:0001426"
 HEREDITARY_DISEASE = "MONDO:0003847"
 UMBRELLA = 5
-"""An OMIM entry with this many genes gathers the risk genes of a common disease."""
-FREQUENCIES = {"HP:0040280": 1.0, "HP:0040281": 0.9, "HP:0040282": 0.55, "HP:0040283": 0.17, "HP:0040284": 0.03}
-"""The middle of each of HPO's classes, from "obligate" to "very rare"."""
+"""An entry with this many genes gathers modifiers, or the risk genes of a common disease."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,8 @@ class NamedSet:
     key: str
     names: list[str]
     """The first is shown."""
-    members: dict[int, float]
-    """By node, how much of what is known of the gene concerns this set, from 0 to 1."""
+    members: set[int]
+    """Nodes of the network."""
 
 
 def with_nodes(rows: pl.DataFrame) -> pl.DataFrame:
@@ -48,12 +46,12 @@ def with_nodes(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(node=node).filter(pl.col("node") >= 0)
 
 
-def propagated(source: str, ontology: Ontology, members: list[tuple[str, int, float]]) -> list[NamedSet]:
+def propagated(source: str, ontology: Ontology, members: list[tuple[str, int]]) -> list[NamedSet]:
     """A set for each term, with the genes of the terms below it."""
-    lineage, sets = lineages(ontology), defaultdict(dict)
-    for term, node, strength in members:
+    lineage, sets = lineages(ontology), defaultdict(set)
+    for term, node in members:
         for key in lineage.get(term, ()):
-            sets[key][node] = max(strength, sets[key].get(node, 0))
+            sets[key].add(node)
     return [NamedSet(source, key, [ontology[key].name, *ontology[key].synonyms], sets[key]) for key in sorted(sets)]
 
 
@@ -66,35 +64,34 @@ def mendelian_rows(folder: Path) -> pl.DataFrame:
     rows = with_nodes(disease_phenotypes(folder))
     above, mondo = lineages(hpo(folder)), recent_ontology(folder, "MONDO")
     mondo_of, above_disease = mondo_of_disease(folder), lineages(mondo)
-    omim, orphanet = [], []
+    omim, umbrellas, orphanet = [], [], []
     for disease, genes, terms in rows.group_by("disease").agg(pl.col("node").n_unique(), pl.col("term")).rows():
         features, key = set().union(*(above[term] for term in terms)), mondo_of.get(disease)
-        if OTHER_INHERITANCE in features or (key in mondo and re.search("susceptib|predispos", mondo[key].name)):
+        name = mondo[key].name if key in mondo else ""
+        is_umbrella = genes >= UMBRELLA
+        if OTHER_INHERITANCE in features or re.search("susceptib", name):
             continue
-        if disease.startswith("OMIM") and MENDELIAN_INHERITANCE in features and genes < UMBRELLA:
-            omim.append(disease)
+        if is_umbrella and not re.search("familial|hereditary", name):
+            continue
+        if disease.startswith("OMIM") and MENDELIAN_INHERITANCE in features:
+            (umbrellas if is_umbrella else omim).append(disease)
         elif disease.startswith("Orphanet") and HEREDITARY_DISEASE in above_disease.get(key, ()):
             orphanet.append(disease)
-    # Orphanet lists risk genes beside causal ones, so its rows count only for genes that OMIM knows as causal.
-    in_omim = pl.col("disease").is_in(omim)
-    return rows.filter(in_omim | (pl.col("disease").is_in(orphanet) & in_omim.any().over("node")))
+    # Orphanet and OMIM's umbrellas list risk genes beside causal ones, so each needs the gene in another list.
+    lists = [pl.col("disease").is_in(diseases) for diseases in (omim, umbrellas, orphanet)]
+    is_confirmed = pl.sum_horizontal(listed.any().over("node") for listed in lists) > 1
+    return rows.filter(lists[0] | (pl.any_horizontal(lists) & is_confirmed))
 
 
 def mendelian_sets(folder: Path) -> list[NamedSet]:
     rows, phenotypes = mendelian_rows(folder), hpo(folder)
     abnormal = [key for key, lineage in lineages(phenotypes).items() if PHENOTYPE in lineage]
     mondo_of = mondo_of_disease(folder)
-    diseases = [(mondo_of.get(key, ""), node, 1.0) for key, node in rows.select("disease", "node").unique().rows()]
-    seen, of = (pl.col("frequency").str.extract(r"^(\d+)/(\d+)$", part).cast(pl.Float64) for part in (1, 2))
-    classed = pl.col("frequency").replace_strict(FREQUENCIES, default=None, return_dtype=pl.Float64)
-    rows = rows.filter(pl.col("term").is_in(abnormal), (seen > 0).fill_null(True))
-    rows = rows.with_columns(often=pl.coalesce(classed, (seen + 0.5) / (of + 1), 0.7))
-    # A disease of few signs says more of each than a syndrome of many does.
-    strength = pl.col("often") / pl.col("often").sum().over("disease", "node").clip(1)
-    members = rows.select("term", "node", strength).rows()
-    return propagated("phenotype", phenotypes, members) + propagated(
-        "disease", recent_ontology(folder, "MONDO"), diseases
-    )
+    diseases = [(mondo_of.get(key, ""), node) for key, node in rows.select("disease", "node").unique().rows()]
+    # A frequency such as 0/12 records that the sign was looked for and not seen.
+    signs = rows.filter(pl.col("term").is_in(abnormal), ~pl.col("frequency").str.contains("^0/|HP:0040285"))
+    by_sign = propagated("phenotype", phenotypes, signs.select("term", "node").rows())
+    return by_sign + propagated("disease", recent_ontology(folder, "MONDO"), diseases)
 
 
 def pathway_sets(folder: Path, rscript: str) -> list[NamedSet]:
@@ -102,12 +99,10 @@ def pathway_sets(folder: Path, rscript: str) -> list[NamedSet]:
     rows = with_nodes(pl.read_csv(text, infer_schema=False))
     older = with_nodes(go_annotations(folder).filter(pl.col("evidence") != "ND")).select("term", "node")
     pairs = pl.concat([older, rows.filter(kind="GO").select(term="key", node="node")]).unique()
-    members = pairs.with_columns(strength=1 / pl.len().over("node")).rows()
     reactome = rows.filter(~pl.col("name").str.contains(build_network.DISEASE), kind="Reactome")
-    reactome = reactome.unique(["key", "node"]).with_columns(strength=1 / pl.len().over("node"))
-    return propagated("go", indra_ontology(folder, "go"), members) + [
-        NamedSet("reactome", key, [name.strip()], dict(zip(nodes, strengths, strict=True)))
-        for key, name, nodes, strengths in reactome.group_by("key", "name").agg("node", "strength").sort("key").rows()
+    return propagated("go", indra_ontology(folder, "go"), pairs.rows()) + [
+        NamedSet("reactome", key, [name.strip()], set(nodes))
+        for key, name, nodes in reactome.group_by("key", "name").agg("node").sort("key").rows()
     ]
 
 
@@ -119,7 +114,7 @@ def product_sets(folder: Path) -> list[NamedSet]:
             "product",
             symbol,
             [name, *(other for number in re.findall(r"[\d.]+", numbers or "") for other in enzymes.get(number, []))],
-            {node: 1.0},
+            {node},
         )
         for symbol, name, numbers, node in with_nodes(gene_titles(folder)).sort("symbol").rows()
     ]

@@ -54,6 +54,7 @@ class Term:
     """Ids that it has had, and those of the same thing in other ontologies."""
     obsolete: bool = False
     replaced_by: str | None = None
+    definition: str = ""
 
 
 Ontology = dict[str, Term]
@@ -92,6 +93,7 @@ def hpo(folder: Path) -> Ontology:
                 tags["alt_id"],
                 bool(tags["is_obsolete"]),
                 next(iter(tags["replaced_by"]), None),
+                "".join(line.rpartition('" [')[0] for line in tags["def"]),
             )
     return terms
 
@@ -133,6 +135,7 @@ def recent_ontology(folder: Path, name: str) -> Ontology:
             [parent for parent, steps in entry["ancestors"].items() if steps == 1],
             obsolete=entry["deprecated"],
             replaced_by=entry.get("replaced_by"),
+            definition=entry.get("description") or "",
         )
         for key, entry in entries.items()
     }

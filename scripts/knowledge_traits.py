@@ -12,12 +12,18 @@ from l2g.knowledge.words import words_of
 NOT_TRAITS = {
     "BFO:0000040",  # material entity
     "EFO:0000399",  # developmental stage
+    "EFO:0000510",  # genetic modification
+    "EFO:0000548",  # instrument
     "EFO:0000635",  # organism part
     "EFO:0001639",  # cancer cell line
+    "EFO:0001646",  # anatomical modifier
     "EFO:0002694",  # experimental process
     "EFO:0002772",  # assay by molecule
     "EFO:0002773",  # assay by instrument
     "EFO:0002888",  # human cell line
+    "EFO:0004000",  # mouse strain
+    "EFO:0005060",  # instrument part
+    "EFO:0010185",  # single cell information
     "HP:0000005",  # mode of inheritance
     "HP:0012823",  # clinical modifier
     "HP:0040279",  # frequency
@@ -30,7 +36,8 @@ TRAIT_ROOTS = {"EFO:0001444", "EFO:0000408", "EFO:0000651", "EFO:0000546"}
 """Measurement, disease, phenotype and injury. The copies cut EFO's other terms from their roots in other ontologies."""
 LABORATORY = (
     r"[\d(]|\b(cells?|line|design|protocol|sample|file|data|genotype|per|assay|array|anlage|stage|plant|primordium"
-    r"|barcode|library|read|role|unit|structure|system|factor|specimen|control|study|experiment|test)\b"
+    r"|barcode|library|read|role|unit|structure|system|factor|specimen|control|study|experiment|test|MMHCC|component|type|flag"
+    r"|extraction|screen|replicate|status|collection|generation|[DR]NA|random)\b"
 )
 
 
@@ -77,7 +84,7 @@ def trait_terms(folder: Path) -> Ontology:
             groups[" ".join(words_of(without_obsolete(terms[current].name)))].append(key)
     traits = {}
     for keys in groups.values():
-        keys.sort(key=lambda key: (successor(key) != key, terms[key].obsolete, key.startswith("HP"), key))
+        keys.sort(key=lambda key: (successor(key) != key, key.startswith("HP"), terms[key].obsolete, key))
         members = [terms[key] for key in keys]
         names = [term.name for term in members] + [name for term in members for name in term.synonyms]
         others = [other for term in members for other in (*term.other_ids, term.replaced_by) if other]
@@ -86,5 +93,6 @@ def trait_terms(folder: Path) -> Ontology:
             list(dict.fromkeys(map(without_obsolete, names)))[1:],
             [parent for term in members for parent in term.parents],
             [key for key in dict.fromkeys([*keys[1:], *others]) if key != keys[0] and key.startswith(TRAIT_ONTOLOGIES)],
+            definition=next((term.definition for term in members if term.definition), ""),
         )
     return traits

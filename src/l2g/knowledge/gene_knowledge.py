@@ -24,9 +24,11 @@ SOURCES = {
 UNIT = 0.03
 """Direct values are ln(1 + summed weight / UNIT)."""
 PARTNER_UNIT = 0.005
-SEEDS = 300
+SEEDS = 500
 """The genes with most direct knowledge, from which it is spread."""
 SHOWN = 3
+WORTH_NAMING = 0.5
+"""A set whose name is less like the trait's adds a little, but would puzzle a reader."""
 _WORTH_SAYING = {"direct": 0.5, "partners": 1.0, "spread": 1.0}
 _REASONS = {"node": pl.Int64, "kind": pl.String, "value": pl.Float64, "detail": pl.String}
 
@@ -37,8 +39,7 @@ class TraitKnowledge:
     """Float32 by node. More is always better.
 
     Direct, from 0: mendelian, go, reactome, product, gene_sets (if there are any), and `direct` for all together.
-    Spread, without the gene's own direct knowledge: partners (from 0), and function and expression (asinh of a
-    z-score over genes).
+    Spread: partners (from 0), and function and expression (asinh of a z-score over genes).
     """
     matches: list[Matches]
     seeds: Ints
@@ -61,7 +62,7 @@ class TraitKnowledge:
             kind, title = SOURCES[found.source]
             wanted = np.zeros(len(self.values[kind]), bool)
             wanted[nodes] = self.values[kind][nodes] >= _WORTH_SAYING["direct"]
-            order = np.argsort(-found.likeness, kind="stable")
+            order = np.argsort(-found.likeness, kind="stable")[: np.count_nonzero(found.likeness >= WORTH_NAMING)]
             place, node = found.sets.members.take(found.rows[order])
             genes, first = np.unique(node[wanted[node]], return_index=True)
             match = order[place[wanted[node]][first]]
@@ -137,11 +138,10 @@ def _spread(seeds: Ints, weights: np.ndarray) -> dict[str, np.ndarray]:
     return {
         "partners": np.log1p(met * network.partner_weights / PARTNER_UNIT).astype(np.float32),
         "function": _resemblance(network.function, seeds, weights),
-        "expression": _resemblance(network.centred_expression, seeds, weights),
+        "expression": _resemblance(network.tissues, seeds, weights),
     }
 
 
 def _resemblance(profiles: np.ndarray, seeds: Ints, weights: np.ndarray) -> np.ndarray:
     likeness = profiles @ (weights @ profiles[seeds])
-    likeness[seeds] -= weights * (profiles[seeds] ** 2).sum(axis=1)
     return np.arcsinh((likeness - likeness.mean()) / max(likeness.std(), 1e-9)).astype(np.float32)

@@ -15,14 +15,14 @@ USERS = "gene_sets"
 """The source of the sets that a user gives."""
 BY_SPELLING = 0.2
 """The part of two names' likeness that comes from shared words. The rest comes from their meaning."""
-NEAREST = 200
+NEAREST = 120
 """Sets taken from each source."""
 FLOOR = 0.25
 """The likeness of names that have nothing to do with each other is below this."""
 PRODUCT_FLOOR = 0.8
 """A gene's own name counts only if it is nearly the trait's."""
 LARGEST_SET = 5000
-POWER, SIZE = 2, 0.6
+"""A user's set of more genes says nothing of any of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class NamedSets:
     def _worth(self) -> np.ndarray:
         """Being one of a few genes says more than being one of many."""
         size = np.diff(self.members.starts)
-        return np.log(embedded_network().table.height / size) / size**SIZE
+        return np.log(embedded_network().table.height / size) / size**0.6
 
     @cached_property
     def _sources(self) -> dict[str, slice]:
@@ -66,7 +66,7 @@ class NamedSets:
                 floor = max(floor, np.partition(likeness[rows], -NEAREST - 1)[-NEAREST - 1])
             rows = rows[likeness[rows] > floor]
             alike = likeness[rows]
-            found.append(Matches(source, self, rows, alike, (alike - floor) * alike**POWER * self._worth[rows]))
+            found.append(Matches(source, self, rows, alike, (alike - floor) * alike**2 * self._worth[rows]))
         return found
 
 

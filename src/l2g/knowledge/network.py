@@ -12,8 +12,8 @@ from l2g.tables import CHROMOSOMES
 
 CHANNELS = ("partners", "pathway", "expression")
 """The ways in which two genes can be alike."""
-PROFILE_UNIT = 127
-"""A stored profile's length."""
+PROFILE_UNIT = 40
+"""A stored profile's typical length."""
 
 
 def partner_weight(degree: np.ndarray) -> np.ndarray:
@@ -94,15 +94,14 @@ class Network:
         return self.table["expression"].to_numpy()
 
     @cached_property
-    def centred_expression(self) -> np.ndarray:
-        profiles = self.expression.astype(np.float32)
-        return profiles - profiles.mean(axis=0)
+    def function(self) -> np.ndarray:
+        """By node, a profile of the gene's pathways, partners and expression together. Columns sum to 0."""
+        return _profiles("function")
 
     @cached_property
-    def function(self) -> np.ndarray:
-        """By node, a profile of the gene's phenotypes, pathways, partners and expression together. Columns sum to 0."""
-        profiles = knowledge_table("gene_profiles")["profile"].to_numpy().astype(np.float32) / PROFILE_UNIT
-        return profiles - profiles.mean(axis=0)
+    def tissues(self) -> np.ndarray:
+        """Likewise, of where it is expressed. Unlike `expression`, it is ruled by the gene's highest tissues."""
+        return _profiles("tissues")
 
     @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -131,9 +130,15 @@ class Network:
         return row, pathway, total[number[pathway]] - own[self.chrom[nodes][row] * width + number[pathway]]
 
 
-def knowledge_table(name: str) -> pl.DataFrame:
+def knowledge_table(name: str, columns: list[str] | None = None) -> pl.DataFrame:
     """A table that scripts/build_knowledge.py wrote."""
-    return pl.read_parquet(DATA / "knowledge" / f"{name}.parquet", glob=False)
+    return pl.read_parquet(DATA / "knowledge" / f"{name}.parquet", columns=columns, glob=False)
+
+
+def _profiles(kind: str) -> np.ndarray:
+    profiles = knowledge_table("gene_profiles", [kind])[kind].to_numpy() * np.float32(1 / PROFILE_UNIT)
+    profiles -= profiles.mean(axis=0)
+    return profiles
 
 
 @cache

@@ -11,7 +11,7 @@ from string import ascii_lowercase
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints, expand
+from l2g.genome.intervals import Ints
 from l2g.knowledge.network import Lists, knowledge_table
 from l2g.knowledge.words import words_of
 
@@ -147,12 +147,18 @@ class Phrases:
         products = query.shares * vocabulary().rarity[query.words]
         return np.bincount(row, products[word], self.table.height).astype(np.float32) / self._lengths[1]
 
+    def covered(self, query: Query, rows: Ints) -> np.ndarray:
+        """For some rows, the length of the part of their rarities that the query has too, from 0 to 1."""
+        row, word = self.words.take(rows)
+        shared = np.bincount(row, vocabulary().rarity[word] ** 2 * np.isin(word, query.words), len(rows))
+        return np.sqrt(shared) / self._lengths[1][rows]
+
     def by_meaning(self, query: Query, rows: Ints | None = None) -> np.ndarray:
         """The cosine of each name's vector with the query's, or that of some rows."""
         if rows is None:
             return self.words.sums(query.by_word) / self._lengths[0]
-        row, at = expand(self.words.starts[rows], self.words.starts[rows + 1])
-        products = vocabulary().vectors[self.words.items[at]] @ query.meaning
+        row, word = self.words.take(rows)
+        products = vocabulary().vectors[word] @ query.meaning
         return np.bincount(row, products, len(rows)) / self._lengths[0][rows]
 
 

@@ -14,6 +14,9 @@ ABBREVIATIONS = {
     "copd": "chronic obstructive pulmonary disease",
     "crp": "C-reactive protein",
     "dvt": "deep vein thrombosis",
+    "eGFR": "glomerular filtration rate",
+    "fev1": "forced expiratory volume",
+    "fvc": "forced vital capacity",
     "hba1c": "hemoglobin A1c",
     "hdl": "high density lipoprotein",
     "ibd": "inflammatory bowel disease",
@@ -34,6 +37,7 @@ _PEOPLES = (
 )
 _END = r"[^,;|()\[\]]*"
 _AROUND = (
+    r"(?<=\w);(?-i:[A-Za-z]\w*\s(\S+\s){4}).*",  # a definition that runs on after one of EFO's names
     r"^(\S*#)+",  # field numbers, as in 41202#J45#
     r"^(source of report of|date of|date|diagnoses - \w+ icd-?\d+:|underlying .* icd-?\d+:)\s|\bfirst reported\b",
     r"^\s*(?-i:[A-Z]\d\d(\.\d+|-[A-Z]\d\d)?)\s(?=.*[a-z]{4})",  # ICD-10
@@ -42,8 +46,8 @@ _AROUND = (
     r"\b(doctor[- ]diagnosed|diagnosed by (a )?doctor|not elsewhere classified|estimated)\b",
     r"\billnesses of (mother|father|siblings?)\b",
     r"\b[\w-]+-adjusted\b",
-    rf"\b((un)?adjusted|adj\b|corrected for|condition(al|ed)|exclud(e|ing)|excl\b|without|requires?\b|including){_END}",
     rf"\b(\w+ ){{0,2}}(controls? excl|excluded from|control exclusions){_END}",
+    rf"\b((un)?adjusted|adj\b|corrected for|condition(al|ed)|exclud(e|ing)|excl\b|without|requires?\b|including){_END}",
     r"\b((strict|wide|broad|varying) )?definitions?( combined)?\b|\bstrict\b",
     r"\b(mtag|meta-?analysis|gwas|(fixed|mixed|random|main) effects?|(additive|dominant|recessive) model|imputed)\b",
     rf"\b(ukb\w*|uk biobank|finngen|phecode|data field)\b[\s\d.]*|\b(in )?({_PEOPLES})( ancestry)?(?=\s*($|[,)\]]))",
@@ -61,6 +65,9 @@ _VAGUE = frozenset(
         "trait type unknown value variable variant women yes"
     )
 )
+_PLAIN_WORD = r"[A-Za-z][a-z]{2,}|\D{6,}"
+_MEASURED = "measurement|level|concentration|ratio"
+"""These say what kind of thing a code is: IGF-1 levels."""
 _PANEL = r"(?i)\b(metabolite|metabolic trait|biomarker|phenotype|trace element|protein level|related trait)s?\b"
 """A name with one of these is that of a panel, and what was measured stands in brackets."""
 
@@ -83,7 +90,9 @@ class Wording:
 
 
 def spelled_out(name: str) -> str:
-    return re.sub(r"[^\W_]+", lambda word: ABBREVIATIONS.get(word[0].lower(), word[0]), name)
+    return re.sub(
+        r"[^\W_]+", lambda word: ABBREVIATIONS.get(word[0]) or ABBREVIATIONS.get(word[0].lower(), word[0]), name
+    )
 
 
 def is_vague(name: str) -> bool:
@@ -92,6 +101,6 @@ def is_vague(name: str) -> bool:
 
 
 def is_code(name: str) -> bool:
-    """Whether it is only short or odd tokens: AD, CAD_2018, AFib, PCSK9, "DM type 2"."""
-    tokens = re.findall(r"[^\W_]+", name)
-    return not any(re.fullmatch(r"[A-Z]?[a-z]{3,}|[A-Z]{6,}|\D{8,}", token) and not is_vague(token) for token in tokens)
+    """Whether it is only short or odd tokens: AD, cad_2018, AFib, PCSK9, "DM type 2"."""
+    plain = [token for token in re.findall(r"[^\W_]+", name) if re.fullmatch(_PLAIN_WORD, token)]
+    return sum(len(token) for token in plain if not is_vague(token) or re.match(_MEASURED, token)) < 4

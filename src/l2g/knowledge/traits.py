@@ -1,25 +1,33 @@
 """From a trait's name or id to terms of EFO, MONDO and HPO."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 
 import numpy as np
 import polars as pl
 
+from l2g.errors import InputError
 from l2g.knowledge.network import knowledge_table
 from l2g.knowledge.phrases import Phrase, Phrases, Query, vocabulary
 from l2g.knowledge.trait_wording import Wording, is_code, is_vague, spelled_out
+from l2g.knowledge.words import words_of
 
 LONGEST_NAME = 2000
 """Characters. The GWAS Catalog's longest has under 500."""
-CLOSE_ENOUGH = 0.5
-"""The least likeness at which a term is taken for a name."""
+CLOSE_ENOUGH = 0.6
+"""The least likeness, from 0 to 1, at which a term is taken for a name."""
+CLOSE_IF_WITHIN = 0.42
+"""The same for a term whose words are all in the name, which is at worst too broad."""
 SURE = 0.85
 SAME = 0.999
+_OWN_NAME, _STUDIED = 0.02, 0.03
+"""What breaks near ties: a term's own name over a synonym, and a term of EFO over a rare disease."""
 _COMPARED = 200
 """The names that share most words with a query, which are then compared by meaning."""
 _SUGGESTED = 5
+_WORTH_SUGGESTING = 0.3
+_LONGEST_CODE = 3
 _ID = r"(?i)(?:https?://\S*/)?(?<![a-z])(EFO|MONDO|HPO?|OBA|GO|ORPHA(?:NET)?)[\s:_-]*((?:VT)?\d+)\b"
 
 
@@ -31,6 +39,16 @@ class Topic:
     likeness: float = 1.0
     wording: Phrase | None = None
     """The name's own words, if they are not those of the term."""
+    is_within: bool = True
+    """Whether the name has all of the term's words."""
+
+    @property
+    def name(self) -> str:
+        return _terms()["name"][self.term]
+
+    @property
+    def is_close(self) -> bool:
+        return self.likeness >= (CLOSE_IF_WITHIN if self.is_within else CLOSE_ENOUGH)
 
     def query(self) -> Query:
         names = _names()
@@ -40,7 +58,10 @@ class Topic:
         weights = [1.0] + [1 / (len(wordings) - 1) for _ in wordings[1:]]
         if self.wording:
             wordings, weights = [*wordings, self.wording], [*weights, 2 * sum(weights)]
-        return vocabulary().query(wordings, weights)
+        query = vocabulary().query(wordings, weights)
+        # A definition names the organ or the process, as "alanine aminotransferase measurement" does not.
+        meaning = query.meaning + self.likeness**2 * vocabulary().query(_definition(self.term)).meaning
+        return replace(query, meaning=meaning / np.linalg.norm(meaning))
 
 
 @dataclass(frozen=True)
@@ -71,12 +92,26 @@ def match_trait(text: str, *, exact: bool = False) -> Trait | None:
         return None
     name = re.sub(_ID, " ", text)
     topics = _by_id(text) if not exact or is_vague(name) else []
-    topics = topics or (_same(text) if exact else _by_name(name))
+    topics = topics or (_named_exactly(text) if exact else _by_name(name))
     if not topics:
         return None
     topics = list({topic.term: topic for topic in topics}.values())
     terms = _terms()[[topic.term for topic in topics]]
     return Trait(text, "; ".join(terms["name"]), tuple(terms["id"]), tuple(topics))
+
+
+def known_trait(text: str) -> Trait:
+    """The trait that a user has named, or an error with suggestions."""
+    if trait := match_trait(text):
+        return trait
+    if len(text) > LONGEST_NAME:
+        raise InputError(f"The trait's name is longer than the limit of {LONGEST_NAME:,} characters. Shorten it.")
+    if re.search(_ID, text):
+        raise InputError(f"The trait {text[:200]!r} is no id known here. Give the trait's name instead.")
+    suggestions = suggest_traits(text)
+    problem = "is a code, which could mean several things" if is_code(text) and suggestions else "matches no known term"
+    perhaps = f" Did you mean {' or '.join(map(repr, suggestions))}?" if suggestions else ""
+    raise InputError(f"The trait {text[:200]!r} {problem}.{perhaps} Give its name in full, or an EFO, MONDO or HP id.")
 
 
 def suggest_traits(text: str) -> list[str]:
@@ -85,7 +120,7 @@ def suggest_traits(text: str) -> list[str]:
     codes = Phrases(knowledge_table("trait_codes"))
     abbreviated = [topic for topic in _closest(vocabulary().phrase(text), codes) if topic.likeness >= SAME]
     similar = [] if is_vague(text) else _closest(vocabulary().phrase(text, mend=True), _names())
-    terms = dict.fromkeys(topic.term for topic in [*abbreviated, *similar] if topic.likeness >= CLOSE_ENOUGH / 2)
+    terms = dict.fromkeys(topic.term for topic in [*abbreviated, *similar] if topic.likeness >= _WORTH_SUGGESTING)
     return _terms()["name"].gather(pl.Series(list(terms)[:_SUGGESTED], dtype=pl.UInt32)).to_list()
 
 
@@ -98,6 +133,22 @@ def _terms() -> pl.DataFrame:
 def _names() -> Phrases:
     """Sorted by term, with a term's own name before its synonyms. Abbreviations are not among them."""
     return Phrases(knowledge_table("trait_names"))
+
+
+@cache
+def _is_studied() -> np.ndarray:
+    """By term, whether EFO has it. EFO's terms were added for studies, and the others are mostly rare diseases."""
+    return _terms()["in_efo"].to_numpy()
+
+
+@cache
+def _definitions() -> pl.DataFrame:
+    return knowledge_table("trait_definitions")
+
+
+def _definition(term: int) -> list[Phrase]:
+    rows = _definitions().slice(_definitions()["owner"].search_sorted(term), 1).rows()
+    return [Phrase(tuple(words)) for owner, words in rows if owner == term]
 
 
 @cache
@@ -122,8 +173,19 @@ def _same(name: str) -> list[Topic]:
     return [topic for topic in _closest(vocabulary().phrase(name), _names())[:1] if not topic.wording]
 
 
+def _same_in_full(name: str) -> list[Topic]:
+    return _same(spelled_out(name)) or _same(name)
+
+
+def _named_exactly(name: str) -> list[Topic]:
+    """A study called "liver" is not thereby of "abnormality of the liver"."""
+    found = _same(name) if is_code(name) else _same_in_full(name)
+    is_organ = found and found[0].name.startswith("Abnormal") and "abnormal" not in name.lower()
+    return [] if is_organ else found
+
+
 def _by_name(name: str) -> list[Topic]:
-    if found := _same(name):
+    if found := _same_in_full(name):
         return found
     # UK Biobank writes "answer | question". The answer is the trait, unless it is "Yes" or a part of the body.
     answer = _by_wording(Wording.of(name.partition("|")[0])) if "|" in name else []
@@ -142,17 +204,20 @@ def _by_wording(wording: Wording) -> list[Topic]:
         return head
     # "Gout or psoriasis" is two traits, but "cleft lip and palate" is one, which was found above.
     parts = [found for part in re.split(r"(?i)\b(?:or|and)\b|[,;/]", wording.head) for found in _same(part)]
-    best = max(head, whole, key=lambda found: found[0].likeness if found else 0)
+    best = max(head, whole, key=_likeness)
     return parts if len(parts) > 1 and not re.search(r"(?i)\bratio", wording.whole) else best or parts
 
 
 def _read(name: str) -> list[Topic]:
     """The closest term, if it is close enough."""
     spelled = spelled_out(name)
-    if (found := _same(name) or _same(spelled)) or is_code(spelled):
+    if (found := _same_in_full(name)) or is_code(spelled):
         return found
-    best = [_closest(vocabulary().phrase(way, mend=True), _names())[:1] for way in dict.fromkeys([spelled, name])]
-    return max(best, key=_likeness) if max(map(_likeness, best)) >= CLOSE_ENOUGH else []
+    phrases = dict.fromkeys(vocabulary().phrase(way, mend=True) for way in (spelled, name))
+    close = ([topic for topic in _closest(phrase, _names()) if topic.is_close][:1] for phrase in phrases)
+    best = max(close, key=_likeness)
+    # "AD levels" is still a code, unless a term has just that name, as for "IL-6 levels".
+    return [] if best and best[0].wording and max(map(len, words_of(spelled))) <= _LONGEST_CODE else best
 
 
 def _likeness(topics: list[Topic]) -> float:
@@ -168,15 +233,16 @@ def _closest(phrase: Phrase, names: Phrases) -> list[Topic]:
     spelling = names.by_spelling(query)
     rows = np.flatnonzero(spelling > 0.1)
     rows = rows[np.argsort(-spelling[rows], kind="stable")[:_COMPARED]]
-    known = len(phrase.words) / (len(phrase.words) + phrase.unknown)
-    likeness = (spelling[rows] + known * names.by_meaning(query, rows)) / 2
+    known, covered = len(phrase.words) / (len(phrase.words) + phrase.unknown), names.covered(query, rows)
+    # A term that says less than the name is a safer guess than one that says more.
+    likeness = (spelling[rows] * np.sqrt(covered) + known * names.by_meaning(query, rows)) / 2
     terms = names.owner[rows]
-    # Of terms with the same words, one that has them as its own name comes before one that has them as a synonym.
     is_own = (rows == 0) | (names.owner[rows - 1] != terms)
-    order = np.argsort(-np.round(likeness + 0.02 * is_own, 4), kind="stable")[: 4 * _SUGGESTED]
+    is_same = (spelling[rows] > SAME) & (phrase.unknown == 0)
+    merit = np.round(is_same + likeness + _OWN_NAME * is_own + _STUDIED * _is_studied()[terms], 4)
     return [
         Topic(int(terms[at]))
         if names.phrase(rows[at]) == phrase
-        else Topic(int(terms[at]), round(float(likeness[at]), 3), phrase)
-        for at in order
+        else Topic(int(terms[at]), round(float(likeness[at]), 3), phrase, bool(covered[at] > SAME))
+        for at in np.argsort(-merit, kind="stable")[: 4 * _SUGGESTED]
     ]

@@ -7,13 +7,11 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_JOINING = frozenset(
-    "a an and any are as at be by due for from had has have in into is its nec nos of on or other per s specified "
-    "that the to unspecified via was were with".split()
+_JOINING = re.compile(
+    "a|an|and|any|are|as|at|be|by|due|for|from|had|has|have|in|into|is|its|nec|nos|of|on|or|other|per|s|specified"
+    "|that|the|to|unspecified|via|was|were|with"
 )
-_AMOUNTS = frozenset(
-    "abnormal abnormality amount circulating concentration level measure measurement quantification".split()
-)
+_AMOUNTS = re.compile("abnormal(ity)?|anomaly|amount|circulating|concentration|level|measure(ment)?|quantification")
 """They say that something is measured or amiss, as every trait and phenotype does."""
 _SAME = {
     **{numeral: str(number) for number, numeral in enumerate(("i", "ii", "iii", "iv"), start=1)},
@@ -31,7 +29,7 @@ _BRITISH = (
     ("^leuco", "leuko"),
     (r"(?<=\w[bt])re(?=s?$)", "er"),
 )
-_PLURALS = (r"(?<=\w\w)ies$", "y"), (r"(?<=\w\w[^sui])s$", "")
+_PLURALS = (r"(?<=\w\w)ies$", "y"), (r"(?<=\w{4})oses$", "osis"), (r"(?<=\w\w[^sui])s$", "")
 
 
 def words_of(name: str) -> list[str]:
@@ -46,11 +44,11 @@ def words_of(name: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def _plain(word: str) -> str:
-    if word in _JOINING:
+    if _JOINING.fullmatch(word):
         return ""
     for pattern, replacement in _RULES if len(word) > 3 else ():
         word = pattern.sub(replacement, word)
-    return "" if word in _AMOUNTS else _SAME.get(word, word.rstrip("_"))
+    return "" if _AMOUNTS.fullmatch(word) else _SAME.get(word, word.rstrip("_"))
 
 
 _RULES = [(re.compile(pattern), replacement) for pattern, replacement in (*_BRITISH, *_PLURALS)]

@@ -12,6 +12,7 @@ from l2g.io import fields, text
 from l2g.io.intake import existing_file, is_path, open_table
 from l2g.io.layouts import GENE_NAMES, Layout
 from l2g.io.ledger import Ledger
+from l2g.io.splitting import split_line
 from l2g.options import PathLike, TableInput
 from l2g.readers.annotation.gene_names import find_genes
 
@@ -73,7 +74,7 @@ def _read_gmt(source: PathLike, genes: Genes, ledger: Ledger) -> tuple[str, pl.D
                 f"{path}, line {number}: {line[:60]!r} has no tabs. "
                 "A line of GMT is a name, a description and genes, with tabs between."
             )
-        name, description, *own = (cell.strip() for cell in text.split_line(line, "\t"))
+        name, description, *own = (cell.strip() for cell in split_line(line, "\t"))
         if (count := count + len(own)) > MAX_MEMBERS:
             raise InputError(f"{path}: more than the limit of {MAX_MEMBERS:,} genes in all sets. Give fewer sets.")
         is_described = re.match(_ONLY_AN_ID, name) and not re.fullmatch(r"(?i)|na|none|https?:.*", description)
