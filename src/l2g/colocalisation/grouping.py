@@ -44,7 +44,7 @@ class Runs:
         return np.searchsorted(self.starts, rows, "right") - 1
 
 
-def numbered(rows: pl.DataFrame) -> tuple[Ints, Ints]:
+def numbered(rows: pl.DataFrame) -> tuple[np.ndarray, Ints]:
     """For each row its number among the distinct rows, and for each number the first row that has it."""
     # Two of a million distinct rows have the same 64 bits with a chance of 3e-8.
     hashes = np.zeros(rows.height, np.uint64)
@@ -57,7 +57,7 @@ def numbered(rows: pl.DataFrame) -> tuple[Ints, Ints]:
     return runs.spread(numbers), runs.starts[firsts]
 
 
-def _numbered(hashes: np.ndarray) -> tuple[Ints, Ints]:
+def _numbered(hashes: np.ndarray) -> tuple[np.ndarray, Ints]:
     first = pl.DataFrame({"hash": hashes}).with_row_index("row").select(pl.col("row").first().over("hash"))
     first_rows = first.to_series().to_numpy()
     firsts = np.flatnonzero(first_rows == np.arange(len(hashes), dtype=first_rows.dtype))

@@ -91,3 +91,12 @@ def test_purity_is_checked_with_a_panel_and_flagged_without(tmp_path):
 def test_a_marginal_effect_gives_no_sign_to_a_secondary_susie_signal():
     table = factors(START + 500 * np.arange(60), bump(60, at10=15), bump(60, at20=40), beta=0.3)
     assert finemap(table)["beta"].to_list() == [None, 0.3]
+
+
+def test_one_variant_with_exchanged_alleles_costs_no_stronger_signal(tmp_path):
+    counts = genotypes(samples=5000)
+    z = simulated(counts, {20: 12, 70: 20, 100: -22})
+    z[np.abs(np.corrcoef(counts)[20] - 0.6).argmin()] *= -1
+    sets = finemap(statistics(z), ld=write_panel(tmp_path / "panel", counts))
+    assert set(sets["flags"]) == {"ld_mismatch"}
+    assert [own & {20, 70, 100} for own in members(sets)] == [{20}, {70}, {100}]

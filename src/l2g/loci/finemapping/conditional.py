@@ -22,6 +22,8 @@ MAX_SIGNALS = 50
 INDEX_COPIES = 10
 """Of the minor allele in the panel, for a further index variant. LD from fewer carriers is mostly chance."""
 _MAX_ROUNDS = 10
+_FITS_FLIPPED = 2.0
+"""An effect against the LD is put down to exchanged alleles if exchanging them would leave less than this z."""
 _STRONG = 4.0
 """A |z| that chance seldom gives, even among a region's thousands of variants."""
 
@@ -60,29 +62,36 @@ def condition(z: Floats, ld: Genotypes, given: list[int], n: float = np.inf) -> 
     return Conditioned(exact, exact * spread / caution, explained, (scaled + expected) / caution)
 
 
-def select(z: Floats, ld: Genotypes, usable: Mask, lead: int, limit: float, n: float = np.inf) -> list[int]:
-    """Index variants, starting from `lead`: each passes |z| >= `limit` both alone and given the others.
+def select(
+    z: Floats, ld: Genotypes, usable: Mask, lead: int, limit: float, n: float = np.inf
+) -> tuple[list[int], Mask]:
+    """Index variants, starting from `lead`, and the variants set aside because their alleles look exchanged.
 
-    Raises MismatchError if the z-scores contradict the panel.
+    Each index variant passes |z| >= `limit` both alone and given the others. Raises MismatchError if the z-scores
+    contradict the panel.
     """
     _check_neighbours(z, ld, usable)
     eligible = usable & (np.abs(z) >= limit) & (2 * ld.samples * ld.maf >= INDEX_COPIES - 0.5)
-    chosen, tried = [lead], set()
+    chosen, tried, suspects = [lead], set(), np.zeros(len(z), bool)
     while True:
         rest = condition(z, ld, chosen, n)
-        best = _best(rest, eligible)
+        best = _best(rest, eligible & ~suspects)
         if best is None or abs(rest.cautious[best]) < limit or frozenset(chosen) in tried or len(chosen) == MAX_SIGNALS:
             break
-        # An effect against the LD, of just the size that exchanged alleles would give, is taken for that.
-        if abs(rest.flipped[best]) < 2:
+        if abs(rest.flipped[best]) >= _FITS_FLIPPED:
+            tried.add(frozenset(chosen))
+            chosen = _refine(z, ld, eligible & ~suspects, [*chosen, best], limit, n)
+        elif len(chosen) == 1:
             raise MismatchError
-        tried.add(frozenset(chosen))
-        chosen = _refine(z, ld, eligible, [*chosen, best], limit, n)
+        else:
+            # Among several signals this also happens by chance, which is no reason to lose them.
+            suspects |= usable & (np.abs(rest.flipped) < _STRONG) & (np.abs(rest.cautious) >= min(limit, _STRONG))
     if (usable & (rest.explained >= COLLINEAR) & (np.abs(rest.cautious) >= limit)).any():
         raise MismatchError
     if len(chosen) > USUAL_SIGNALS:
         _check_explained(z, rest, usable)
-    return chosen
+    suspects[chosen] = False
+    return chosen, suspects
 
 
 def _best(rest: Conditioned, eligible: Mask) -> int | None:
@@ -96,7 +105,7 @@ def _refine(z: Floats, ld: Genotypes, eligible: Mask, chosen: list[int], limit: 
         before, sizes = list(chosen), []
         for at in range(len(chosen)):
             rest = condition(z, ld, chosen[:at] + chosen[at + 1 :], n)
-            best = _best(rest, eligible)
+            best = _best(rest, eligible & (np.abs(rest.flipped) >= _FITS_FLIPPED))
             if best is not None and abs(rest.z[best]) > abs(rest.z[chosen[at]]) + 1e-3:
                 chosen[at] = best
             sizes.append(abs(rest.cautious[chosen[at]]))

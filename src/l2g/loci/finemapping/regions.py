@@ -148,16 +148,20 @@ def _separate(
     size = region["n"][lead] if "n" in region.columns else None
     size = size if size and size >= 200 else np.inf
     try:
-        chosen = conditional.select(z, ld, usable, lead, limit, size)
+        chosen, suspects = conditional.select(z, ld, usable, lead, limit, size)
     except conditional.MismatchError:
         return alone("ld_mismatch")
     if len(chosen) == 1:
-        return alone()
+        return alone("ld_mismatch") if suspects.any() else alone()
     # A variant that cannot be conditioned is in no set, which is too high a price if it may well be the cause.
     if abf.posterior(whole.lbf)[~usable].sum() > 0.2:
         return alone("not_in_panel")
     rivals = ~usable & (z**2 > (z[chosen] ** 2).min() - 6) & (ld.maf == 0)
-    doubts = {"variants_not_in_panel": rivals.any(), "many_signals": len(chosen) > conditional.USUAL_SIGNALS}
+    doubts = {
+        "variants_not_in_panel": rivals.any(),
+        "many_signals": len(chosen) > conditional.USUAL_SIGNALS,
+        "ld_mismatch": suspects.any(),
+    }
     flags = tuple(flag for flag, holds in doubts.items() if holds)
     signals = []
     for index in chosen:
@@ -168,7 +172,7 @@ def _separate(
         related = ld.r([index])[:, 0] ** 2 >= 0.1
         lbf = np.where(related, lbf, np.minimum(lbf, 0))
         signal = Signal(whole.rows, lbf, flags, np.column_stack([rest.z * se, se]))
-        signals.append(signal.part(np.flatnonzero(usable)))
+        signals.append(signal.part(np.flatnonzero(usable & ~suspects)))
     return chosen, signals
 
 

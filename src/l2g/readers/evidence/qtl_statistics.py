@@ -28,7 +28,7 @@ _PROTEIN_NAME = re.compile(rf"^(?:\w*?chr(?:\d+|XY?)_)?(?P<gene>[A-Z][\w-]*?)[:_
 """As in discovery_chr1_SORT1:Q99523:OID20213:v1:Cardiometabolic.gz, or its folder SORT1_Q99523_OID20213_v1..."""
 _CROWDED = 5_000
 """Bases between a trait's variants."""
-_JUDGED_ROWS = 50_000
+_JUDGED_ROWS = 10_000
 
 REGIONAL_LAYOUTS: tuple[Layout, ...] = (
     Layout(
