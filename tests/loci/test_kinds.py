@@ -118,6 +118,20 @@ def test_a_short_list_of_suggestive_hits_asks_for_the_kind():
         load(rows)
 
 
+def test_a_lead_that_many_rows_share_names_their_set():
+    first = sets()[:5].drop("locus").with_columns(Lead_SNP=pl.lit("rs12740374"))
+    second = first.with_columns(pl.col("pos") + 40, Lead_SNP=pl.lit("rs7412"))
+    assert load(pl.concat([first, second]))[0].loci["locus"].to_list() == ["rs12740374", "rs7412"]
+    for lead in ("rs12740374", "no"):
+        with pytest.raises(l2g.InputError, match="--column pip="):
+            load(pl.concat([first, second]).select("chrom", "pos", lead_snp=pl.lit(lead)))
+
+
+def test_a_bare_list_of_dense_variants_is_no_list_of_leads(tmp_path):
+    with pytest.raises(l2g.InputError, match="within 25 kb"):
+        load(write(tmp_path / "x.txt", statistics().select(pl.format("{}:{}", "chrom", "pos")).rows()))
+
+
 def test_a_pip_beside_each_lead_leaves_them_leads():
     assert methods(leads().with_columns(lead_PIP=0.4, P_het=0.7)) == {"lead"}
 
@@ -234,10 +248,11 @@ def test_renamed_dropped_and_reordered_columns_give_the_same_loci_or_a_refusal(m
             if fate > 0.15:
                 names[name] = f"x{number}" if fate < 0.3 else rng.choice([name, *ALIASES[name]])
         try:
-            found, effects = (check(rows.select(list(names)).rename(names)) for check in (leads_of, lead_effects))
+            found, _ = load(rows.select(list(names)).rename(names))
         except l2g.InputError:
             continue
         read += 1
-        assert found == PEAKS, names
-        assert set(effects) <= {PEAK_BETA, None}, names
+        assert found.loci["chrom", "lead_pos"].rows() == PEAKS, names
+        effects = found.members.filter("lead")["alt", "beta"].drop_nulls("beta").rows()
+        assert effects == [("G", pytest.approx(PEAK_BETA))] * len(effects), names
     assert read >= 20

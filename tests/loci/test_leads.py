@@ -29,8 +29,9 @@ IN_37 = [(chrom, early) for chrom, early, _ in KNOWN.values()]
         "n|CHR|BP.index|proxies\n1|3|4000011|rs1(0.9), rs2(0.8), rs3(0.7), rs4(0.7)\n2|5|9000011|rs5(0.9)",
         "ID|Lead variant\n1|3:4000011:A:G\n2|5:9000011:A:G",
         "SNP|Chr:Pos|P_replication\nrs999999998|3:4000011|0.4\nrs999999999|5:9000011|0.2",
+        "Locus|SNP|Chr|Pos|Test|Locus|SNP\nA|a|3|4000011|ADD|B|b\nC|c|5|9000011|REC|D|d",
         "chr_name|chr_position\n3|4000011\n5|9000011",
-        "3:4000011\nchr5_9000011_A_G",
+        "3:4000011\n \nchr5_9000011_A_G",
     ],
 )
 def test_an_optional_column_or_a_note_never_blocks_leads(text, tmp_path):

@@ -37,6 +37,11 @@ def test_a_remark_on_a_few_rows_parts_nothing():
     assert studies(rows) == [("study", None)]
 
 
+def test_a_trait_that_is_written_once_for_its_block_of_rows_is_refused():
+    with pytest.raises(l2g.InputError, match="names no trait"):
+        load(leads().with_columns(pheno=pl.Series(["gout", None, "acne"])))
+
+
 def test_a_slip_of_case_is_one_study_and_two_spellings_in_earnest_are_refused():
     rows = sets().with_columns(study=pl.Series(["urate", *["URATE"] * 14]))
     assert load(rows)[0].loci["study", "n_variants"].rows() == [("URATE", 5)] * 3

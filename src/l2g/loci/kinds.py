@@ -15,11 +15,10 @@ from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.io.ledger import Ledger
 from l2g.readers.columns import recognition
-from l2g.readers.columns.titles import is_explained, words_of
+from l2g.readers.columns.titles import is_explained, names_a_lead, words_of
 from l2g.readers.loci import variant_rows
 from l2g.readers.loci.locus_names import APART, FAR
 from l2g.readers.loci.studies import study_key
-from l2g.readers.statistics.sumstats import without_covariates
 from l2g.tables import site
 
 Kind = Literal["sets", "leads", "sumstats"]
@@ -34,7 +33,6 @@ _MOST_SIGNALS = 15
 """In one region. Larger sums are not of PIPs."""
 _MAY_BE_A_PART = 500
 """Rows in a sample that may not be the whole table."""
-_LEAD_WORDS = {"lead", "index", "sentinel", "top", "independent"}
 _FRACTION_WORDS = {"info", "r2", "rsq", "quality", "i2", "isq", "rate", "percentile", "ld", "cm", "l2g", "h4"}
 _ASK = "Add --kind leads if each row is a signal of its own"
 
@@ -196,7 +194,7 @@ def _mostly_null(table: Table) -> bool:
 
 def _called_leads(table: Table) -> bool:
     names = [table.columns[role] for role in ("variant", "rsid", "pos") if role in table.columns]
-    return any(_LEAD_WORDS.intersection(words_of(recognition.title_of(table, name)).split()) for name in names)
+    return any(names_a_lead(recognition.title_of(table, name)) for name in names)
 
 
 def _fractions(table: Table) -> dict[str, pl.Series]:
@@ -219,8 +217,7 @@ def _sums(values: pl.Series, evidence: _Evidence) -> pl.Series:
 
 def _gather(table: Table, rows: pl.DataFrame) -> _Evidence:
     rows = rows.with_row_index("place")
-    quiet = replace(table, ledger=Ledger())
-    rows = without_covariates(quiet, variant_rows.without_footnotes(quiet, rows))
+    rows = variant_rows.only_variants(replace(table, ledger=Ledger()), rows)
     strength = variant_rows.statistics(table, rows)[2]
     located = fields.locate(table, rows, rare_exponents=True).select("place", site=site())
     if not located["site"].count():

@@ -36,7 +36,8 @@ def merge_sets(parts: Iterable[Sets], scratch: Path | None = None) -> Sets:
 
 
 def _merge_on_disk(parts: Iterable[Sets], scratch: Path | None) -> Sets:
-    all_loci, stretches, blocks = [], set(), Spill(scratch, by=pl.col("set") // BLOCK_SETS)
+    stretches: set[int] = set()
+    all_loci, blocks = [], Spill(scratch, by=pl.col("set") // BLOCK_SETS)
     with Spill(scratch, by=pl.col("stretch")) as unsorted:
         for loci, members in _numbered_on(parts):
             stretch = loci.select(site("lead_pos") // _STRETCH).to_series()

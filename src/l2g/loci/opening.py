@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from l2g.errors import InputError
-from l2g.io import fields
 from l2g.io.intake import Table, is_path, open_table
 from l2g.io.layouts import Layout, first_present
 from l2g.io.ledger import Ledger
@@ -16,8 +15,8 @@ from l2g.loci.study_files import file_labels
 from l2g.options import TableInput
 from l2g.readers.columns import recognition
 from l2g.readers.columns.effect_allele import with_effect_allele
-from l2g.readers.columns.titles import by_build
-from l2g.readers.loci import finemap_files, variant_rows
+from l2g.readers.columns.labels import with_labels, with_places
+from l2g.readers.loci import finemap_files
 from l2g.readers.loci.credible_sets import BARE_LIST, LEAD_LAYOUTS, PLAIN_LEADS, PLAIN_SETS, SET_LAYOUTS
 from l2g.readers.statistics.sumstats_layouts import SUMSTATS_LAYOUTS
 
@@ -79,9 +78,11 @@ def _identify(table: Table, stated: str | None, chosen: Mapping[str, str], build
     if stated == "leads":
         kind = "leads"
         table.columns.pop("pip", None)
-    if layout.reader != "plain" or layout.pattern:
+    if layout is BARE_LIST and stated is None:
+        kind, _ = judge_kind(table)
+    if layout.reader != "plain" or layout is BARE_LIST:
         return table, kind
-    table = _with_labels(_in_build(_with_usable_ids(table), build, chosen), chosen)
+    table = with_places(with_labels(table, chosen), build, chosen)
     if layout.generic or layout in LEAD_LAYOUTS:
         table = with_effect_allele(table, chosen)
     if layout is PLAIN_LEADS and stated is None:
@@ -98,41 +99,6 @@ def _identify(table: Table, stated: str | None, chosen: Mapping[str, str], build
     if kind == "sets" and table.layout.generic and "cs" not in chosen:
         table = recognition.with_own_sets(table)
     return _with_odds_ratios(table, kind, chosen), kind
-
-
-def _with_labels(table: Table, chosen: Mapping[str, str]) -> Table:
-    roles = ["study", "trait", *(["locus", "cs"] if table.layout.generic else [])]
-    if "study" in chosen and "trait" not in chosen:
-        # The user has said what a study is, so no other column divides one.
-        roles.remove("trait")
-        table.columns.pop("trait", None)
-    if not (found := recognition.recognise(table, roles)):
-        return table
-    # A remark on some rows, such as a trait that a lead is also known for, names no study.
-    rows = recognition.sample(table, found)
-    filled = [role for role in found if role == "cs" or fields.present(rows, role).count() >= 0.9 * rows.height]
-    return recognition.adopt(table, {role: found[role] for role in filled})
-
-
-def _in_build(table: Table, build: str | None, chosen: Mapping[str, str]) -> Table:
-    """Of positions in both builds, those in the run's."""
-    columns = dict(table.columns)
-    for role in ("chrom", "pos"):
-        names = by_build(table.header, role)
-        if build in names and build and role not in chosen and columns.get(role) != names.get(None):
-            columns[role] = names[build]
-    return replace(table, columns=columns)
-
-
-def _with_usable_ids(table: Table) -> Table:
-    """A column named ID may only number the rows, while another names the variants."""
-    offers = recognition.titled(table, "rsid") + recognition.titled(table, "variant")
-    if table.columns.get("rsid") != "id" or not (offers := [name for name in offers if name != "id"]):
-        return table
-    rows = recognition.sample(table, {"variant": "id"})
-    if variant_rows.rsids(rows).count() or fields.parse_variant_ids(fields.text(rows, "variant"))["pos"].count():
-        return table
-    return replace(table, columns=table.columns | {"rsid": offers[0], "variant": offers[-1]})
 
 
 def _as_statistics(table: Table) -> Table:

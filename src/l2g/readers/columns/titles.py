@@ -39,7 +39,11 @@ _RULES = (
     _Rule("rsid", "rs|rsid|rsids|dbsnp|refsnp|rsnumber|rsnum", _OF_A_VARIANT + r"|\d+"),
     _Rule("variant", "snps?|snv|variants?|marker|sentinel|(?:lead|index|top)(?:snp|variant)", _OF_A_VARIANT),
     _Rule("freq", r"[emr]?af|aaf|freq(?:uency|\d)?|frq", never_with="cases?|controls?|se|min|max"),
-    _Rule("other", "(?:other|non ?(?:effect|coded|risk|tested)|baseline) ?all(?:ele)?|nea|oa", never_with=_OF_AN_ALLELE),
+    _Rule(
+        "other",
+        "(?:other|non ?(?:effect|coded|risk|tested)|baseline) ?all(?:ele)?|non ?coded|nea|oa",
+        never_with=_OF_AN_ALLELE,
+    ),
     _Rule(
         "effect",
         "(?:(?:effect|eff|tested|test|risk|counted|assessed|increasing|raising|inc) ?allele)|coded(?: ?all(?:ele)?)?"
@@ -65,7 +69,7 @@ _RULES = (
         r"pips?|ppa?|ppag|(?:post(?:erior)? ?)?(?:inclusion )?prob(?:ability)?|posterior",
         never_with=_OTHER_PROBABILITIES + "|beta|effect",
     ),
-    _Rule("cs", "cs|cred(?:ible)? ?sets?", _OF_A_LABEL + "|95|su|si|e|susie|finemap|abf|polyfun|carma"),
+    _Rule("cs", "cs|cred(?:ible)? ?sets?", _OF_A_LABEL + "|95|susie|finemap|abf|polyfun|carma"),
     _Rule("locus", "locus|loci", _OF_A_LABEL + "|genomic|risk"),
     _Rule("study", "study|gwas", _OF_A_LABEL + "|accession|gwas"),
     _Rule(
@@ -87,7 +91,8 @@ class Meaning:
 
 def words_of(title: str) -> str:
     """In lower case with a space between, whether they were parted by punctuation or by capitals."""
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title[:_LONGEST_TITLE]).replace("\u03b2", " beta ")
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title[:_LONGEST_TITLE].replace("SuSiE", "SUSIE"))
+    parted = parted.replace("\u03b2", " beta ")
     return " ".join(re.findall(r"[^\W_]+", parted.lower()))
 
 
@@ -102,6 +107,10 @@ def meaning(title: str) -> Meaning | None:
         if found and all(_allowed(word, rule) for word in rest.split()):
             return Meaning(rule.role, frozenset(rest.split()), build)
     return None
+
+
+def names_a_lead(title: str) -> bool:
+    return re.search(r"\b(lead|index|sentinel|top|independent)(snp|variant)?\b", words_of(title)) is not None
 
 
 def is_explained(title: str) -> bool:

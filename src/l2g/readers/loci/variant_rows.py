@@ -1,5 +1,7 @@
 """The rows of a file of credible sets or lead variants, with their values parsed."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from l2g.genome.rsids import place_rsids
@@ -16,16 +18,17 @@ from l2g.tables import add_flag, site_chrom
 
 RSID = r"(?i)^(rs\d+)(?:$|[\s:_\-*\u2020\u2021\u00a7])"
 """An rsID, perhaps with alleles or a footnote's mark after it."""
-_OPTIONAL = ("beta", "ratio", "se", "z", "p", "neglogp", "ref", "alt", "spare", "unsure")
+_OPTIONAL = ("beta", "ratio", "se", "z", "p", "neglogp", "ref", "alt", "spare", "unsure", "test", "flags")
 _UNUSED = ("freq", "n")
 
 
 def read_variants(table: Table) -> pl.DataFrame:
     """SET_ROWS' columns and `line`, with `locus` and `cs` as the file has them. Some rows may have only an rsID."""
     frame = unfold_cred(table) if table.layout.reader == "cred" else _read(table)
-    frame = without_covariates(table, without_footnotes(table, frame))
+    frame = only_variants(table, frame)
     has_pips = "pip" in frame.columns
     beta, se, neglogp = statistics(table, frame)
+    _tell_unreadable(table, frame, {"beta": beta, "ratio": beta, "p": neglogp, "neglogp": neglogp})
     alleles = aligned_alleles(table, frame, beta)
     frame = fields.locate(table, _with_chromosomes(frame))
     frame = frame.with_columns(
@@ -67,9 +70,16 @@ def rsids(frame: pl.DataFrame) -> pl.Series:
     return first.fill_null(second).str.to_lowercase()
 
 
-def without_footnotes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
-    """Notes below a table, and headings within it, are prose on a row that has no position and no variant's id."""
+def only_variants(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    """Without notes, and without the rows on which PLINK repeats a variant for each covariate."""
     names = [name for name in ("chrom", "pos", "variant", "rsid") if name in frame.columns]
+    frame = _without_notes(table, frame, names)
+    repeats = "test" in frame.columns and names and frame.select(names).is_duplicated().all()
+    return without_covariates(table, frame) if repeats else frame
+
+
+def _without_notes(table: Table, frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """Notes below a table, and headings within it, are prose on a row whose columns `names` place no variant."""
     if table.unit != "line" or not names:
         return frame
     if "pos" in names and not frame["pos"].cast(pl.Int64, strict=False).has_nulls():
@@ -77,6 +87,8 @@ def without_footnotes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     # One column may be read under two of our names.
     distinct = {table.columns.get(name, name): name for name, dtype in frame.schema.items() if dtype == pl.String}
     cells = pl.col(*distinct.values())
+    blank = pl.all_horizontal(cells.str.strip_chars().fill_null("") == "")
+    frame = table.ledger.drop(table.name, frame, blank, "empty row")
     prose = pl.any_horizontal(cells.str.contains(r"\S\s+\p{L}")).fill_null(False)
     placing = r"(?i)^\s*(rs\d|(chr)?(\d{1,2}|[XY]|MT)([:_\-]\d\S*)?\s*$|[\d.,'\s]+$)"
     placed = pl.any_horizontal(pl.col(*names).cast(pl.String).str.contains(placing)).fill_null(False)
@@ -88,7 +100,9 @@ def without_footnotes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
 def _read(table: Table) -> pl.DataFrame:
     """The layout's columns, and for SuSiE output the Bayes factor of each row's own signal."""
     columns = {ours: theirs for ours, theirs in table.columns.items() if ours not in _UNUSED}
-    repeated = {ours: theirs for ours, theirs in columns.items() if ours in _OPTIONAL and not is_single(table, theirs)}
+    optional = {*_OPTIONAL, *(() if "pip" in columns else ("locus", "cs"))}
+    optional |= {"variant", "rsid"} if "chrom" in columns and "pos" in columns else set()
+    repeated = {ours: theirs for ours, theirs in columns.items() if ours in optional and not is_single(table, theirs)}
     if repeated:
         titles = ", ".join(dict.fromkeys(title_of(table, name) for name in repeated.values()))
         table.ledger.note(f"{table.name}: several columns are named {titles}, so none of them is used.")
@@ -120,9 +134,24 @@ def _with_studies(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     if column and frame[column].count():
         unnamed = pl.col(column).is_null()
         variant = pl.col("pos").is_not_null() | pl.col("rsid").str.contains(RSID)
-        table.refuse(frame, frame.select(unnamed & variant).to_series(), column, f"names no {column}. Fill it in.")
+        table.refuse(
+            frame,
+            frame.select(unnamed & variant).to_series(),
+            column,
+            f"names no {column}. Fill it in, or remove the column.",
+        )
         frame = table.ledger.drop(table.name, frame, unnamed, "no position")
     return name_studies(table.name, frame)
+
+
+def _tell_unreadable(table: Table, frame: pl.DataFrame, values: dict[str, pl.Series]) -> None:
+    for role in sorted(values.keys() & frame.columns):
+        cells = fields.present(frame.select(role).filter(values[role].is_null()), role).drop_nulls()
+        if len(cells):
+            title = title_of(table, table.columns[role])
+            table.ledger.note(
+                f"{table.name}: {len(cells):,} cells of {title}, such as {cells[0][:40]!r}, are not used."
+            )
 
 
 def _finite(values: pl.Series) -> pl.Series:
