@@ -200,6 +200,16 @@ def test_a_build_never_replaces_its_own_input(tmp_path):
     assert "pip" in pl.read_parquet(file).columns
 
 
+def test_no_output_replaces_a_file_of_the_reference(release, built, tmp_path):
+    copy, raw = shutil.copytree(built, tmp_path / "built"), shutil.copytree(release, tmp_path / "raw")
+    with pytest.raises(l2g.InputError, match=r"genes\.parquet is an input"):
+        l2g.score(SETS, build="GRCh38", reference=copy, out=copy, format="parquet", force=True, report=False)
+    for reference, name in ((copy, "source-0/links.parquet"), (raw, "study/part-0.parquet")):
+        with pytest.raises(l2g.InputError, match="is an input"):
+            features(SETS, reference=reference, out=reference / name, force=True)
+        assert_frame_equal(features(SETS, reference=reference), features(SETS, reference=built))
+
+
 def test_release_26_12_gives_what_26_09_gives(release, tmp_path, monkeypatch):
     monkeypatch.setattr(release_sets, "_SETS_TO_A_GROUP", 7)
     monkeypatch.setattr(spill, "HELD_BYTES", 1000)

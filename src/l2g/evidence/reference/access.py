@@ -12,7 +12,7 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.evidence.reference.borrowing import borrow_sets
-from l2g.evidence.reference.reference_folder import MANIFEST, default_pointer, read_reference
+from l2g.evidence.reference.reference_folder import MANIFEST, default_pointer, earlier_record, read_reference
 from l2g.evidence.reference.release import EVIDENCE_TABLES, Release
 from l2g.evidence.source import SCHEMAS, Source
 from l2g.genome.genes import Genes
@@ -64,6 +64,13 @@ class Reference:
             raise InputError(f"The fetched reference {folder} is gone. Fetch it again, or delete {default_pointer()}.")
         ledger.note(f"Using the fetched reference {folder}.")
         return folder
+
+    @property
+    def files(self) -> list[Path]:
+        """What no output may replace. They are too large to be among the inputs whose checksums a run records."""
+        if self._release:
+            return self._release.files
+        return [place / name for place in (self.folder, self.folder / "reference") for name in earlier_record(place)[0]]
 
     def genes(self, build: str) -> Genes | None:
         """Its genes in either build, if they are to replace the embedded ones."""

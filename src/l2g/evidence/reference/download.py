@@ -87,7 +87,7 @@ def fetch(options: FetchOptions) -> Path:
         _announce(files, folder)
         if options.confirm:
             options.confirm()
-        _claim(files, downloads)
+        _claim(files, downloads, release)
         samples = _try_samples(client, files, downloads / release)
         rest = run_tasks(
             _download, [file for file in files if file not in samples], shared=client, threads=_CONNECTIONS
@@ -98,9 +98,6 @@ def fetch(options: FetchOptions) -> Path:
             if time.monotonic() - told > 2 or count == len(files):
                 told = time.monotonic()
                 log.info(f"Verified {count} of {len(files)} files, {done / 1e6:,.0f} of {total / 1e6:,.0f} MB.")
-    listed = {file.path for file in files}
-    for stray in (path for path in (downloads / release).rglob("*.parquet") if path.is_file() and path not in listed):
-        raise InputError(f"{stray} is not part of release {release}. Move it away, or fetch into another folder.")
     log.info("Building the reference.")
     built = build(
         downloads / release,
@@ -126,8 +123,11 @@ def _check_replaceable(reference: Path) -> None:
         )
 
 
-def _claim(files: list[_File], downloads: Path) -> None:
+def _claim(files: list[_File], downloads: Path, release: str) -> None:
     """Record the files as ours. One that is already there, unrecorded, must be the very file that is wanted."""
+    listed = {file.path for file in files}
+    for stray in (path for path in (downloads / release).rglob("*.parquet") if path.is_file() and path not in listed):
+        raise InputError(f"{stray} is not part of release {release}. Move it away, or fetch into another folder.")
     record = downloads / _RECORD
     ours = set(record.read_text(encoding="utf-8").splitlines()) if record.is_file() else set()
     for file in files:

@@ -19,6 +19,7 @@ from l2g.evidence.source import SCHEMAS, Source
 from l2g.evidence.store import sorted_store
 from l2g.genome.genes import Genes, embedded_genes
 from l2g.genome.intervals import Ints
+from l2g.io.intake import parquet_files
 from l2g.io.ledger import Ledger, progress
 from l2g.io.spill import Spill
 from l2g.io.tasks import run_tasks
@@ -73,6 +74,10 @@ class Release:
             raise InputError(
                 f"{self.folder} has credible_set but no study, which names each QTL's gene. Download it too."
             )
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for folder in self.data_sets.values() for file in parquet_files(folder)]
 
     @cached_property
     def genes(self) -> Genes:

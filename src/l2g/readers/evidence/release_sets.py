@@ -13,7 +13,7 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.genome.id_index import IdIndex
-from l2g.io.intake import Table
+from l2g.io.intake import Table, existing_file, parquet_files
 from l2g.io.ledger import Ledger, progress
 from l2g.io.spill import Spill
 from l2g.io.tasks import cores, run_tasks
@@ -179,9 +179,11 @@ def gwas_sets(table: Table) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
 
 
 def _gwas_on_disk(table: Table, path: Path) -> Iterator[pl.DataFrame]:
-    data_set = path.resolve() if path.is_dir() else path.resolve().parent
+    members = (path.resolve() if path.is_dir() else path.resolve().parent).with_name(MEMBERS_DATA_SET)
+    for file in parquet_files(members):
+        existing_file(file, table.ledger)
     others = sum(piece.rows for piece in pieces(path))
-    with set_pieces(path, data_set.with_name(MEMBERS_DATA_SET), table.ledger, gwas=True) as parts:
+    with set_pieces(path, members, table.ledger, gwas=True) as parts:
         for batches in run_tasks(
             lambda _, part: list(part.batches()), parts, shared=None, threads=min(len(parts), cores())
         ):
