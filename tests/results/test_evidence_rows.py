@@ -53,6 +53,13 @@ def test_support_names_the_kinds_of_strong_evidence():
     assert result.genes["tissue"].count() == 0
 
 
+def test_a_files_name_is_no_tissue_unless_its_column_says_so(tmp_path):
+    qtl = lead(1, 55_041_000, gene="PCSK9")
+    liver = write(tmp_path / "liver.tsv", qtl.with_columns(tissue=pl.lit("liver")))
+    for files, tissue in (([qtl, qtl], None), ([qtl, liver], "liver")):
+        assert l2g.score(qtl.drop("gene"), build="GRCh38", eqtl=files).genes["tissue"][0] == tissue
+
+
 def test_the_loci_that_each_file_reached_are_counted_over_shards(tmp_path, monkeypatch, command):
     hits = l2g.score(EXAMPLE).loci.select("chrom", pos="lead_pos", gene="top_gene")
     some, none = (

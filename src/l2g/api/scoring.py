@@ -33,7 +33,7 @@ def score(options: ScoreOptions) -> Result:
         check_output(out, format=format, platform_table=platform_table, force=options.force)
     scorer = Model.load(None if options.model is None else Path(options.model))
     run = prepare(options.inputs, options, _scratch(out)).using(model=scorer, features=scorer.features)
-    _check_fit(run, scorer)
+    unscored = _check_fit(run, scorer)
     with ThreadPoolExecutor(1) as aside:  # checksums take a while
         about = aside.submit(describe_run, run, options)
         made = run_tables(
@@ -46,7 +46,7 @@ def score(options: ScoreOptions) -> Result:
             scratch=_scratch(out),
         )
     run.ledger.tell_dropped()
-    record = about.result()
+    record = about.result() | {"unscored": unscored}
     record["reached"] = {
         kind: {name: made.reached[kind, name] for name in names} for kind, names in record["evidence"].items()
     }
@@ -91,8 +91,8 @@ def feature_tables(options: FeatureOptions) -> Spill:
     return matrix
 
 
-def _check_fit(run: Prepared, scorer: Model) -> None:
-    """Evidence that the model does not read must not seem to have counted."""
+def _check_fit(run: Prepared, scorer: Model) -> list[str]:
+    """The kinds of evidence that the model does not read, which must not seem to have counted."""
     given = [] if run.setting.gene_scores is None else run.setting.gene_scores.columns[1:]
     if given and not set(given) & set(scorer.features):
         raise InputError(
@@ -109,6 +109,7 @@ def _check_fit(run: Prepared, scorer: Model) -> None:
         run.ledger.note(
             f"The model was trained without {', '.join(unread)}: that is shown as evidence, but not scored."
         )
+    return unread
 
 
 def _bridge(run):  # BRIDGE

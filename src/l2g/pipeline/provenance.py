@@ -45,6 +45,8 @@ def describe_run(run: Prepared, options: MatrixOptions) -> dict[str, Any]:
         "context": with_context,
         "studies": run.sets.loci["study"].n_unique(),
         "loci": run.sets.loci.height,
+        "set_methods": dict(run.sets.loci.drop_nulls("chrom")["method"].value_counts().sort("method").rows()),
+        "fine_mapped": getattr(run, "points", None) is not None,  # BRIDGE
         "dropped": {name: dict(reasons) for name, reasons in run.ledger.dropped.items()},
         "notes": run.ledger.notes,
     }

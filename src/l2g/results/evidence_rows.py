@@ -37,6 +37,7 @@ ITEMS = {
     "direction": pl.Int8,  # 1 if more of the gene's product raises the trait, -1 if it lowers it
     "neglogp": pl.Float32,  # of a QTL's lead
     "strong": pl.Boolean,
+    "named": pl.Boolean,  # whether `tissue` is one, and not the name of a file that gave none
 }
 _MEASURES = {"clpp": "CLPP", "llr": "log2(H4/H3)"}
 
@@ -59,7 +60,9 @@ def with_variants(items: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
     """ITEMS in the words of EVIDENCE, but for the names of the locus and the gene."""
     variants = members.select("site", "ref", "alt", "rsid", "pip")[items["member_row"]]
     direction = pl.col("direction").replace_strict({1: "raises", -1: "lowers"}, return_dtype=pl.String)
-    items = items.drop("member_row", "neglogp", "strong").with_columns(direction, pl.col("kind").cast(pl.String))
+    items = items.drop("member_row", "neglogp", "strong", "named").with_columns(
+        direction, pl.col("kind").cast(pl.String)
+    )
     return items.hstack(variants.select("rsid", "pip", variant=variant_name()))
 
 
@@ -114,10 +117,11 @@ def _qtls(keys: pl.DataFrame, search: Search, regional: pl.DataFrame) -> list[pl
         hits = search.qtls(source)
         best = hits.best.filter(~pl.col("trans"), pl.col("measure") != "h4", measurable)
         others = best.filter(pl.when(strong).then(~is_clpp).otherwise(_among(keys)))
-        parts.append(hits.with_variant(pl.concat([hits.strong, others])))
+        parts.append(hits.with_variant(pl.concat([hits.strong, others])).with_columns(named=source.names_tissues))
     if regional.height:
         at_site = search.members.sort("pip").unique(["set", "site"], keep="last").select("set", "site", "member_row")
         pairs = regional.join(at_site, on=["set", "site"], how="left", maintain_order="left")
+        pairs = pairs.with_columns(named=~pl.col("source").str.contains(pl.col("tissue"), literal=True))
         for measure in _MEASURES:
             rows = pairs.with_columns(value=measure, measure=pl.lit(measure)).filter(measurable)
             is_best = pl.int_range(pl.len()) == value.arg_max()
@@ -147,7 +151,8 @@ def _links(keys: pl.DataFrame, search: Search) -> list[pl.DataFrame]:
         best = _strongest(hits, "quantile", "tissue", "start", "end").join(strong, on=PAIR)
         interval = pl.format("{}:{}-{} ({})", site_chrom("start"), site_pos("start"), site_pos("end"), "build")
         rows = _labelled(best, build=source.build, category="chromatin", kind="link", measure="link score")
-        parts.append(rows.filter(pl.col("strong") | _among(keys)).with_columns(value="score", detail=interval))
+        rows = rows.with_columns(value="score", detail=interval, named=source.names_tissues)
+        parts.append(rows.filter(pl.col("strong") | _among(keys)))
     return parts
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from l2g.errors import InputError
-from l2g.io.output import FORMULA, recorded_files, write_table
+from l2g.io.output import FORMULA, recorded_files, write_parquet
 from l2g.options import PathLike
 from l2g.tables import Schema
 from l2g.tables.output_tables import EVIDENCE, GENES_OUT, LOCI_OUT, SCORES, Findings
@@ -32,10 +32,14 @@ def earlier_files(folder: Path) -> list[str]:
 
 def write_figure_data(findings: Findings, folder: Path) -> None:
     (folder / FIGURE_DATA).mkdir()
-    tables = {"loci": findings.sets.loci, "members": findings.sets.members, "genes": findings.genes}
+    tables: dict[str, pl.DataFrame | pl.LazyFrame | None] = {
+        "loci": findings.sets.loci,
+        "members": findings.sets.scan(),
+        "genes": findings.genes,
+    }
     for name, table in (tables | {"exons": findings.exons, "points": findings.points}).items():
         if table is not None:
-            write_table(table, folder / FIGURE_DATA / f"{name}.parquet")
+            write_parquet(table.lazy(), folder / FIGURE_DATA / f"{name}.parquet")
 
 
 def read_findings(folder: PathLike) -> Findings:

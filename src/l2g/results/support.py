@@ -49,10 +49,8 @@ def effect_in_words() -> pl.Expr:
 
 def _tissues(strong: pl.DataFrame) -> pl.DataFrame:
     """Each pair's tissue. A QTL that gives the direction comes before one that does not, and any before a link."""
-    # A file that names no tissue has its own name for one.
-    named = strong.filter(pl.col("tissue") != pl.col("source"))
     clpp = pl.when(pl.col("measure") == "CLPP").then(pl.col("value").clip(0, 1)).otherwise(0)
     tier = (pl.col("category") == "qtl").cast(pl.Int8) + pl.col("direction").is_not_null()
     strength = (2 * tier + clpp).cast(pl.Float32)
-    tissues = named.select(*PAIR, "tissue", tissue_strength=strength, tissue_neglogp="neglogp")
+    tissues = strong.filter("named").select(*PAIR, "tissue", tissue_strength=strength, tissue_neglogp="neglogp")
     return tissues.sort(BEST_TISSUE_FIRST, descending=True, nulls_last=True).unique(PAIR, keep="first")
