@@ -8,6 +8,7 @@ from l2g.version import __version__
 
 if TYPE_CHECKING:
     from l2g import reference
+    from l2g.api.exporting import export
     from l2g.api.plotting import plot
     from l2g.api.result import Result
     from l2g.api.scoring import features, score
@@ -23,6 +24,7 @@ _HOMES = {
     "coloc": "l2g.api.signals",
     "train": "l2g.api.training",
     "evaluate": "l2g.api.training",
+    "export": "l2g.api.exporting",
     "plot": "l2g.api.plotting",
 }
 
@@ -32,6 +34,7 @@ __all__ = [
     "__version__",
     "coloc",
     "evaluate",
+    "export",
     "features",
     "finemap",
     "plot",

@@ -12,7 +12,14 @@ from typing import Annotated
 
 import typer
 
-from l2g.cli import plot_commands, reference_commands, scoring_commands, signal_commands, training_commands
+from l2g.cli import (
+    export_commands,
+    plot_commands,
+    reference_commands,
+    scoring_commands,
+    signal_commands,
+    training_commands,
+)
 from l2g.cli.flags import command
 from l2g.errors import InputError
 from l2g.version import __version__
@@ -30,6 +37,7 @@ app = typer.Typer(
 for function in (
     scoring_commands.score,
     plot_commands.plot,
+    export_commands.export,
     signal_commands.finemap,
     signal_commands.coloc,
     scoring_commands.features,

@@ -19,7 +19,7 @@ _WORK = ".unfinished-"
 _ROWS_AT_ONCE = 200_000
 
 
-def write_table(table: pl.DataFrame | Spill, path: Path) -> None:
+def write_table(table: pl.DataFrame | Spill, path: Path, *, missing: str = "") -> None:
     """Write Parquet, or else text: tab-separated unless it is named .csv, and compressed if its name says so."""
     suffixes = [suffix.lower() for suffix in path.suffixes]
     if suffixes[-1:] in ([".parquet"], [".pq"]):
@@ -33,7 +33,8 @@ def write_table(table: pl.DataFrame | Spill, path: Path) -> None:
             # Given the stream itself, Polars would write to the file beneath it, past the compressor.
             for start in range(0, max(part.height, 1), _ROWS_AT_ONCE):
                 rows, separator = as_text.slice(start, _ROWS_AT_ONCE), "," if ".csv" in suffixes else "\t"
-                stream.write(rows.write_csv(separator=separator, include_header=not (number or start)).encode())
+                text = rows.write_csv(separator=separator, include_header=not (number or start), null_value=missing)
+                stream.write(text.encode())
 
 
 def write_parquet(table: pl.LazyFrame, path: Path) -> None:

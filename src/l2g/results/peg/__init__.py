@@ -1,0 +1,1 @@
+"""A run in the PEGASUS standard for predicted effector genes: a list, an evidence matrix and their metadata."""
