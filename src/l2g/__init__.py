@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from l2g.api.scoring import features, score
     from l2g.api.signals import coloc, finemap
     from l2g.api.training import evaluate, train
+    from l2g.api.trait_lookup import TraitLookup, traits
 
 # Imported on first use, since start-up is most of a small run.
 _HOMES = {
@@ -25,12 +26,15 @@ _HOMES = {
     "train": "l2g.api.training",
     "evaluate": "l2g.api.training",
     "export": "l2g.api.exporting",
+    "traits": "l2g.api.trait_lookup",
+    "TraitLookup": "l2g.api.trait_lookup",
     "plot": "l2g.api.plotting",
 }
 
 __all__ = [
     "InputError",
     "Result",
+    "TraitLookup",
     "__version__",
     "coloc",
     "evaluate",
@@ -41,6 +45,7 @@ __all__ = [
     "reference",
     "score",
     "train",
+    "traits",
 ]
 
 

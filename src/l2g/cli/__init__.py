@@ -19,6 +19,7 @@ from l2g.cli import (
     scoring_commands,
     signal_commands,
     training_commands,
+    trait_commands,
 )
 from l2g.cli.flags import command
 from l2g.errors import InputError
@@ -36,6 +37,7 @@ app = typer.Typer(
 )
 for function in (
     scoring_commands.score,
+    trait_commands.traits,
     plot_commands.plot,
     export_commands.export,
     signal_commands.finemap,

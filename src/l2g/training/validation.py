@@ -3,13 +3,14 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from l2g.matrix.catalog import describe
 from l2g.training.cross_validation import Trained
-from l2g.training.metrics import EVERY, NEAREST, TITLES, Judge, nearest_gene, resamples, spelled
+from l2g.training.metrics import EVERY, NEAREST, RESAMPLES, TITLES, Judge, nearest_gene, resamples, spelled
 
 _GRID = np.linspace(0, 1, 101)
 _RESAMPLES = 100
@@ -18,6 +19,20 @@ _PLOTS = (
     ("Precision and recall", "Recall", "Precision"),
     ("Calibration", "Score", "Share that is causal"),
 )
+_COMPARED = ("average_precision", "top1", "weighted_average_precision", "weighted_top1")
+_DECIDING = ("average_precision", "top1")
+
+
+class Gain(NamedTuple):
+    model: float
+    distance: float
+    low: float
+    high: float
+    """The 95% interval of model minus distance."""
+
+    @property
+    def verdict(self) -> str:
+        return "better" if self.low > 0 else "worse" if self.high < 0 else "no clear difference"
 
 
 def validation_page(trained: Trained, metrics: pl.DataFrame, counts: pl.DataFrame, dropped: Sequence[str]) -> str:
@@ -29,6 +44,7 @@ def validation_page(trained: Trained, metrics: pl.DataFrame, counts: pl.DataFram
     sources = counts["source"].unique().sort().to_list()
     found = {(step, source): count for step, source, count in counts.rows()}
     manifest = trained.model.manifest
+    gains = gains_over_distance(trained.examples, manifest["settings"]["seed"])
     template = Path(__file__).with_name("validation.html").read_text(encoding="utf-8")
     return (
         Environment(autoescape=True, undefined=StrictUndefined)
@@ -38,6 +54,8 @@ def validation_page(trained: Trained, metrics: pl.DataFrame, counts: pl.DataFram
             every=EVERY,
             nearest=NEAREST,
             cases=cases,
+            gains=gains,
+            conclusion=conclusion(gains),
             plots=_plots(trained.examples),
             importance=[(*row, describe(row[0]).meaning) for row in trained.importance.rows()],
             sources=sources,
@@ -47,6 +65,38 @@ def validation_page(trained: Trained, metrics: pl.DataFrame, counts: pl.DataFram
             folds=[[c for c, own in manifest["folds"].items() if own == k] for k in range(len(manifest["typical"]))],
         )
     )
+
+
+def gains_over_distance(rows: pl.DataFrame, seed: int) -> dict[str, Gain]:
+    """By metric; none if there is no model of distance alone.
+
+    Both are judged on each resample. The luck of the draw moves them together, so their difference is surer than
+    their own overlapping intervals suggest.
+    """
+    if not rows["score_distance"].count():
+        return {}
+    model, distance = Judge(rows, pl.col("score")), Judge(rows, pl.col("score_distance"))
+    again = [(model.metrics(copies), distance.metrics(copies)) for copies in resamples(rows, RESAMPLES, seed)]
+    ours, theirs = model.metrics(), distance.metrics()
+    gains = {}
+    for metric in _COMPARED:
+        low, high = np.quantile([one[metric] - other[metric] for one, other in again], (0.025, 0.975))
+        gains[metric] = Gain(ours[metric], theirs[metric], float(low), float(high))
+    return gains
+
+
+def conclusion(gains: dict[str, Gain]) -> str:
+    if not gains:
+        return "This model has no part that reads distance alone, so there is nothing to compare it with."
+    by_verdict: dict[str, list[str]] = {}
+    for metric in _DECIDING:
+        by_verdict.setdefault(gains[metric].verdict, []).append(TITLES[metric].lower())
+    wordings = {
+        "worse": "The model is worse than distance alone by {}.",
+        "better": "The model is better than distance alone by {}.",
+        "no clear difference": "By {}, these labels do not show that the model differs from distance alone.",
+    }
+    return " ".join(text.format(" and ".join(by_verdict[key])) for key, text in wordings.items() if key in by_verdict)
 
 
 def _plots(rows: pl.DataFrame) -> str:

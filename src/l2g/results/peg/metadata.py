@@ -2,11 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Any
 
 import polars as pl
 
-from l2g.results.peg.methods_text import Run, candidate_rule, file_name, methods_paragraph
+from l2g.results.peg.methods_text import (
+    Run,
+    candidate_rule,
+    file_name,
+    gene_source,
+    methods_paragraph,
+    reference_origin,
+)
 from l2g.results.peg.sheets import SHEETS, Row
 from l2g.results.peg.streams import EMBEDDED, GENE_CENTRIC, VARIANT_CENTRIC
 from l2g.results.peg.study_tables import CONCLUSION, PARTIAL_SCORES, SCORE, UNKNOWN_ALLELES, StudyMatrix
@@ -59,8 +67,8 @@ def _identifiers(run: Run) -> Row:
             f"checked against the genome. An id ends in {UNKNOWN_ALLELES} if the input did not spell out its alleles."
         ),
         "genome_build": run["build"],
-        "gene_id_source_version": file_name(run["genes"]),
-        "gene_symbol_source_version": file_name(run["genes"]),
+        "gene_id_source_version": gene_source(run),
+        "gene_symbol_source_version": gene_source(run),
         "info": "Gene_Biotype is Ensembl's biotype. A gene without a symbol has its id as GeneSymbol.",
         "locus_type": candidate_rule(run),
         "locus_id": "The name of the credible set in the input, or else one made from its lead variant",
@@ -102,10 +110,8 @@ def _column(header: str, meaning: str) -> Row:
 
 
 def _integration(matrix: StudyMatrix) -> Iterator[Row]:
-    streams = [("distance", "PROX")]
-    streams += [
-        (each.category, f"{each.abbreviation}_{each.tag}") for each, at in matrix.considered.items() if at.any()
-    ]
+    counted = [stream for stream, where in matrix.considered.items() if where.any()]
+    streams = [("distance", "PROX"), *((each.category, f"{each.abbreviation}_{each.tag}") for each in counted)]
 
     def row(header: str, meaning: str, category: str | None = None, included: str | None = None) -> Row:
         return {
@@ -134,21 +140,18 @@ def _sources(name: str, run: Run) -> Iterator[Row]:
     elif name in EMBEDDED:
         yield {
             "provenance": EMBEDDED[name],
-            "note": f"As embedded in l2g {run['l2g']}, whose credits give the version.",
+            "note": f"Embedded in l2g {run['l2g']}. Its credits give the version.",
         }
     else:
         given = run["options"].get(_OPTIONS.get(name, name), [])
         paths = [re.sub(r"@\w+$", "", path) for path in ([given] if isinstance(given, str) else given)]  # FILE@BUILD
         yield from (_file(path, run) for path in paths)
         if run["reference"] and (name == "gene_sets" or len(run["evidence"][name]) > len(paths)):
-            made_from = run["reference"].get("made_from") or [file_name(run["reference"]["path"])]
-            yield {"file_name": "; ".join(made_from), "note": "The origin of the reference that the run read."}
+            yield {"file_name": reference_origin(run), "note": "The origin of the reference that the run read."}
 
 
 def _file(path: str, run: Run) -> Row:
-    same = [file["sha256"] for file in run["inputs"] if file_name(file["path"]) == file_name(path)]
-    exact = [file["sha256"] for file in run["inputs"] if file["path"] == path]
-    checksum = next(iter(exact or (same if len(same) == 1 else [])), None)
+    checksum = next((file["sha256"] for file in run["inputs"] if PurePath(file["path"]) == PurePath(path)), None)
     return {"file_name": file_name(path), "note": checksum and f"SHA-256 {checksum}"}
 
 

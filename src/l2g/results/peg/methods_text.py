@@ -1,5 +1,6 @@
 """A paragraph for a paper's methods, from run.json alone. It names files, but never their folders."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
@@ -15,7 +16,7 @@ _SETS = {
 }
 _FINE_MAPPED = {
     "ABF": "the credible set was computed from approximate Bayes factors, for one causal variant",
-    "COJO-ABF": "it was computed from approximate Bayes factors, given the region's other signals",
+    "COJO-ABF": "the credible set was computed from approximate Bayes factors, given the region's other signals",
 }
 _MOST_NAMES = 6
 
@@ -34,6 +35,15 @@ def methods_paragraph(run: Run) -> str:
 def file_name(path: str) -> str:
     """Windows paths take either kind of slash."""
     return PureWindowsPath(path).name or path
+
+
+def gene_source(run: Run) -> str:
+    embedded = re.fullmatch(r"embedded \((.*)\)", run["genes"])
+    return embedded[1] if embedded else file_name(run["genes"])
+
+
+def reference_origin(run: Run) -> str:
+    return _names(run["reference"].get("made_from") or [file_name(run["reference"]["path"])])
 
 
 def candidate_rule(run: Run) -> str:
@@ -69,7 +79,7 @@ def _credible_sets(run: Run) -> Iterable[str]:
 
 
 def _candidates(run: Run) -> Iterable[str]:
-    yield f"Candidates were {candidate_rule(run)}; gene models: {file_name(run['genes'])}."
+    yield f"Candidates were {candidate_rule(run)}. Gene models were from {gene_source(run)}."
 
 
 def _variant_evidence(run: Run) -> Iterable[str]:
@@ -85,8 +95,7 @@ def _variant_evidence(run: Run) -> Iterable[str]:
         used.append(f"per-gene scores ({_files(own)})")
     yield f"Evidence was {_series(used)}."
     if run["reference"]:
-        origin = _names(run["reference"].get("made_from") or [file_name(run["reference"]["path"])])
-        yield f"The reference was made from {origin}."
+        yield f"The reference was made from {reference_origin(run)}."
     if scored or run["reference"]:
         yield "[AUTHOR: cite the sources of this evidence.]"
     if absent := [labels[kind] for kind in (*QTL_KINDS, "link") if not run["evidence"][kind]]:
@@ -145,7 +154,7 @@ def _sentence(text: str) -> str:
 
 
 def _series(items: list[str], word: str = "and") -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {word} {items[-1]}"
+    return f" {word} ".join(items) if len(items) < 3 else f"{', '.join(items[:-1])}, {word} {items[-1]}"
 
 
 def _names(names: Iterable[str]) -> str:

@@ -1,9 +1,9 @@
-"""Which columns of a PEG matrix each kind of evidence becomes. The matrix, the list and the metadata follow these rows."""
+"""The columns that each kind of evidence becomes. The matrix, the list and the metadata follow these rows."""
 
 from dataclasses import dataclass
 
 from l2g.evidence.qtl_hits import STRONG_CLPP
-from l2g.results.evidence_rows import ALTERS_PROTEIN, STRONG_LINK, STRONG_LLR
+from l2g.results.evidence_rows import ALTERS_PROTEIN, STRONG_CODING, STRONG_LINK, STRONG_LLR
 from l2g.results.ranking import CALLED
 
 VARIANT_CENTRIC = {
@@ -87,10 +87,10 @@ _MATCH = "How well the trait's name matches the gene's {}. Higher is closer."
 
 STREAMS = (
     Stream("FUNC", "Consequence", "pathogenicity", "consequence",
-           {"Severity": ("value", "The severity, from 0 to 1, of the worst consequence of a set's variant for the gene."),
+           {"Severity": ("value", "From 0 to 1: the worst consequence for the gene among the set's variants."),
             "Term": ("detail", "That consequence."), "Variant": _VARIANT, "PIP": ("pip", "That variant's PIP."),
             "Source": ("source", "The annotation that it came from, or 'by position' if it was judged from exons.")},
-           "Variants of the 95% set, and others of PIP 0.01 or more. NA means that none may alter the protein.",
+           f"NA means that no variant of the 95% set, or of PIP {STRONG_CODING} or more, may alter the protein.",
            least=ALTERS_PROTEIN, source="vep"),
     Stream("FUNC", "PolyPhen", "pathogenicity", "polyphen",
            {"Score": ("value", "The PolyPhen score of the variant with the highest product of PIP and score."),

@@ -62,7 +62,7 @@ def _study_matrix(pairs: pl.DataFrame, evidence: pl.DataFrame, run: Mapping[str,
     considered, cells = {}, []
     for stream in STREAMS:
         rows = _strongest(evidence, stream)
-        scored = _scored(pairs, stream)
+        scored = _scored(pairs, stream, found=rows.height > 0)
         if rows.height or _was_searched(stream, run, scored.any()):
             considered[stream] = scored & (stream.kind not in run.get("unscored", ()))
             cells += rows.columns[len(_PAIR) :]
@@ -71,11 +71,11 @@ def _study_matrix(pairs: pl.DataFrame, evidence: pl.DataFrame, run: Mapping[str,
     return StudyMatrix(pairs["study"][0], pairs["trait"][0], table, considered)
 
 
-def _scored(pairs: pl.DataFrame, stream: Stream) -> pl.Series:
+def _scored(pairs: pl.DataFrame, stream: Stream, *, found: bool) -> pl.Series:
     """A category's partial score is null where the model went without it. One that has none shows by its rows."""
     if stream.category in PARTIAL:
         return pairs[f"score_{stream.category}"].is_not_null()
-    return pl.repeat(True, pairs.height, eager=True)
+    return pl.repeat(found, pairs.height, eager=True)
 
 
 def _strongest(evidence: pl.DataFrame, stream: Stream) -> pl.DataFrame:
@@ -83,7 +83,7 @@ def _strongest(evidence: pl.DataFrame, stream: Stream) -> pl.DataFrame:
     if stream.measure:
         rows = rows.filter(measure=stream.measure)
     if stream.least is not None:
-        rows = rows.filter(pl.col("value") >= stream.least, pl.col("detail").ne_missing("likely_synonymous"))
+        rows = rows.filter(pl.col("value") >= stream.least)
     best = rows.sort("value", "pip", descending=True, nulls_last=True, maintain_order=True).unique(_PAIR, keep="first")
     best = best.with_columns(variant="chr" + pl.col("variant"))
     return best.select(*_PAIR, **{stream.header(field): column for field, (column, _) in stream.fields.items()})
@@ -93,7 +93,7 @@ def _was_searched(stream: Stream, run: Mapping[str, Any], scored: bool) -> bool:
     """Evidence that was looked for keeps its columns though none was found, unless only its rows could show that."""
     if stream.kind == "consequence":
         return True
-    if stream.measure == "log2(H4/H3)" or stream.source in ("gene_sets", None):
+    if stream.measure == "log2(H4/H3)" or stream.source == "gene_sets":
         return False
     return bool(run["evidence"].get(stream.source, scored))
 
