@@ -23,7 +23,7 @@ from l2g.readers.statistics import sumstats
 from l2g.readers.statistics.sumstats_metadata import read_metadata
 from l2g.tables import CHROMOSOMES, SPAN
 
-_SAMPLED, _SAMPLE_STEP = 100_000, 50
+_SAMPLED, _SAMPLE_STEP = 100_000, 100
 """The build is judged by so many first rows, and by every so-manyth after them."""
 _WEAK = 1.0
 """A file with no row under this -log10 p has been thinned."""
