@@ -3,8 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib import import_module
 
 import polars as pl
 
@@ -86,9 +88,11 @@ def finemap_statistics(
     if first.layout.reader in ("associations", "susie"):
         done = _from_published(tables, study or first.stem, options, build, chains, keep_factors)
     else:
+        reach = options.window * (2 if options.ld else 1)
         with Spill(by=pl.col("site") // SPAN) as near:
-            reach = options.window * (2 if options.ld else 1)
-            survey = survey_statistics(tables, study or first.stem, _threshold(options), reach, near)
+            with ThreadPoolExecutor(1) as aside:
+                aside.submit(import_module, "scipy.special")  # later, it would keep every thread waiting
+                survey = survey_statistics(tables, study or first.stem, _threshold(options), reach, near)
             done = _from_survey(tables, survey, options, _settle(tables, survey.sample, build), chains, keep_factors)
     if not done.rows.height and first.layout.reader != "susie":
         first.ledger.note(f"{_name(tables)}: no variant reaches p <= {options.p_threshold:g}, so there are no loci.")
