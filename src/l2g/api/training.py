@@ -13,8 +13,8 @@ from l2g.genome.genes import Genes, embedded_genes
 from l2g.io.intake import Table, as_list
 from l2g.io.ledger import Ledger, log
 from l2g.io.output import check_file, check_folder, new_folder, recorded_files, save_table, write_table
+from l2g.matrix.candidates import Reach
 from l2g.matrix.catalog import COLUMNS, FEATURES, score_name
-from l2g.model.design import with_derived
 from l2g.model.model_folder import MANIFEST, write_folder
 from l2g.model.scorer import Model
 from l2g.options import takes
@@ -65,7 +65,7 @@ def train(options: TrainOptions) -> Training:
         journal = folder.with_name(f".{folder.name[:100]}.search")
 
     tally = labelling.Tally(Ledger())
-    rows, genes, gene_scores = _examples(_open(options.labels, tally.ledger), least, tally, options)
+    rows, genes, gene_scores = _examples(_open(options.labels, tally.ledger), least, tally, options, protocol.reach)
     edges = (
         read_interactions(as_list(options.string), genes, tally.ledger)
         if as_list(options.string)
@@ -140,7 +140,7 @@ def evaluate(options: EvaluateOptions) -> pl.DataFrame:
 
 
 def _examples(
-    tables: Sequence[Table], least: int, tally: labelling.Tally, options: TrainOptions
+    tables: Sequence[Table], least: int, tally: labelling.Tally, options: TrainOptions, reach: Reach
 ) -> tuple[pl.DataFrame, Genes, list[str]]:
     """The labelled rows of all the tables with their features, the genes, and the names of the gene scores."""
     genes, parts, ledger = embedded_genes("GRCh38"), [], tally.ledger
@@ -148,7 +148,7 @@ def _examples(
         positives = pl.concat(listed)
         if not as_list(options.loci):
             positives, options = _own_leads(positives, options)
-        run = prepare(options.loci, options)
+        run = prepare(options.loci, options, reach=reach)
         ledger.files += run.ledger.files
         ledger.dropped |= run.ledger.dropped
         genes, scores = run.setting.genes, run.setting.gene_scores
@@ -158,7 +158,7 @@ def _examples(
             positives["pos"].implode()
         )
         shards = run.using(features=list(dict.fromkeys(names))).each_shard(shard_features)
-        matrix = with_derived(pl.concat(shard.filter(near) for shard in shards))
+        matrix = pl.concat(shard.filter(near) for shard in shards)
         positives = positives.with_columns(GRCh37=None, GRCh38=None)
         parts.append(labelling.label_rows(matrix, positives, tally, run.sets.loci))
     else:

@@ -1,12 +1,11 @@
 """All the categories side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
 from l2g.evidence.search import Search
-from l2g.matrix.catalog import gene_features
+from l2g.matrix.catalog import describe, gene_features
 from l2g.matrix.chromatin import chromatin_features
 from l2g.matrix.distance import distance_features, helper_features
 from l2g.matrix.grid import Grid
@@ -15,22 +14,18 @@ from l2g.matrix.qtl import Regional, qtl_features
 from l2g.tables import conform
 
 
-@dataclass(frozen=True)
-class Matrix:
-    frame: pl.DataFrame
-
-
 def assemble(
     grid: Grid, search: Search, regional: Regional, gene_scores: pl.DataFrame | None, wanted: Sequence[str]
-) -> Matrix:
-    """The grid's pairs bring the context features, which need every locus of a study and so come first."""
+) -> pl.DataFrame:
+    """set, chrom, gene_row, distance and the wanted features. The grid's pairs bring those of the whole study."""
     parts = [
         distance_features(grid),
         qtl_features(grid, search, regional),
         chromatin_features(grid, search, wanted),
         pathogenicity_features(grid, search),
-        helper_features(grid),
     ]
+    if any(describe(name).category == "helper" for name in wanted):
+        parts.append(helper_features(grid))
     frame = grid.pairs.with_columns(
         *(
             pl.Series(name, values, dtype=pl.Float32).fill_nan(None)
@@ -44,4 +39,4 @@ def assemble(
     if gene_scores is not None:
         frame = frame.join(gene_scores, on="gene_row", how="left", maintain_order="left")
     keys = {name: frame.schema[name] for name in ("set", "chrom", "gene_row", "distance")}
-    return Matrix(conform(frame, keys | dict.fromkeys(wanted, pl.Float32)))
+    return conform(frame, keys | dict.fromkeys(wanted, pl.Float32))

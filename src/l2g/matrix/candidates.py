@@ -1,5 +1,7 @@
 """The genes that each locus is scored for."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
@@ -8,16 +10,45 @@ from l2g.genome.intervals import Ints, gap
 from l2g.tables import SPAN, WINDOW, site
 from l2g.tables.set_tables import Sets
 
+PAIRS = {"set": pl.UInt32, "gene_row": pl.UInt32, "distance": pl.Int64}
 
-def candidates(sets: Sets, genes: Genes, *, coding: bool = True) -> pl.DataFrame:
-    """set, gene_row and the lead's distance, for the genes within WINDOW of any member; sorted by set and g."""
+
+@dataclass(frozen=True)
+class Reach:
+    """Which genes are a locus's candidates. A model's folder records its own."""
+
+    window: int
+    """Protein-coding genes this near any variant of the set."""
+    furthest: int
+    """In a desert the window is counted from the nearest gene, up to this distance in all."""
+    noncoding: bool = False
+
+
+PAPER_REACH = Reach(WINDOW, WINDOW)
+WIDE_REACH = Reach(1_000_000, 3_000_000, noncoding=True)
+
+
+def candidates(sets: Sets, genes: Genes, reach: Reach = PAPER_REACH, *, coding: bool = True) -> pl.DataFrame:
+    """set, gene_row and the lead's distance, sorted by set and gene_row."""
     number, sites = sets.members["set"].to_numpy().astype(np.int64), sets.members["site"].to_numpy()
     first = np.flatnonzero(np.diff(number, prepend=-1))
     last = np.append(first[1:], len(number))[: len(first)] - 1
-    row, gene_row = genes.near(sites[first], sites[last], coding=coding)
-    row = number[first][row]
-    keep = least_distance(set_keys(number, sites), row, genes.start[gene_row], genes.end[gene_row]) <= WINDOW
-    return with_distance(sets, genes, row[keep], gene_row[keep])
+    window = np.minimum(reach.window + _to_nearest_gene(lead_sites(sets)[number[first]], genes), reach.furthest)
+    row, gene_row = genes.near(sites[first] - window, sites[last] + window, window=0, coding=coding)
+    keep = gap(sites[first][row], genes.start[gene_row], genes.end[gene_row]) <= window[row]
+    # Only a gene that is not near the set's first variant needs the search through all of them.
+    rest = np.flatnonzero(~keep)
+    stretch = genes.start[gene_row[rest]], genes.end[gene_row[rest]]
+    keep[rest] = least_distance(set_keys(number, sites), number[first][row[rest]], *stretch) <= window[row[rest]]
+    return with_distance(sets, genes, number[first][row[keep]], gene_row[keep])
+
+
+def _to_nearest_gene(sites: Ints, genes: Genes) -> Ints:
+    """The distance to a protein-coding gene: about SPAN if the chromosome has none."""
+    starts = np.r_[genes.start[genes.coding], 100 * SPAN]
+    furthest_end = np.maximum.accumulate(np.r_[-SPAN, genes.end[genes.coding]])
+    after = np.searchsorted(starts, sites, "right")
+    return np.maximum(np.minimum(starts[after] - sites, sites - furthest_end[after]), 0)
 
 
 def with_distance(sets: Sets, genes: Genes, number: Ints, gene_row: Ints) -> pl.DataFrame:

@@ -4,8 +4,8 @@ The same chromosome is left out because neighbouring paralogues, and second sign
 vouch for themselves. No label or trained model enters here.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -13,9 +13,8 @@ import polars as pl
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import Ints
 from l2g.knowledge.network import CHANNELS, Network, embedded_network, nodes_of, pathway_names
-from l2g.matrix.candidates import lead_sites
+from l2g.matrix.grid import places_of
 from l2g.tables import CHROMOSOMES
-from l2g.tables.set_tables import Sets
 
 MIN_LOCI = 5
 """With fewer loci on other chromosomes, context is missing."""
@@ -23,122 +22,114 @@ SHOWN = 3
 """Partners or pathways named for a gene."""
 _STEP = 2.0**-16
 """Shares are multiples of this, so that their sums are exact whatever the order."""
-_NAMES = (*(f"context_{channel}" for channel in CHANNELS), "context", "context_nbh")
-_EVIDENCE = {"set": pl.UInt32, "gene_row": pl.UInt32, "kind": pl.String, "measure": pl.String, "value": pl.Float64}
+_NAMES = (*(f"context_{channel}" for channel in CHANNELS), "context")
+
+
+@dataclass(frozen=True)
+class Vouchers:
+    """The genes that speak for a study."""
+
+    nodes: Ints
+    """Sorted."""
+    weights: np.ndarray
+    loci: Ints
+    """How many loci they come from, by chromosome."""
+
+    @property
+    def enough(self) -> np.ndarray:
+        """By chromosome, whether the others hold enough loci."""
+        return self.loci.sum() - self.loci >= MIN_LOCI
+
+    def joined(self, other: "Vouchers") -> "Vouchers":
+        """With those of another study of the trait. It may have found the same loci, so nothing is added up."""
+        nodes, place = np.unique(np.r_[self.nodes, other.nodes], return_inverse=True)
+        weights = np.zeros(len(nodes))
+        np.maximum.at(weights, place, np.r_[self.weights, other.weights])
+        return Vouchers(nodes, weights, np.maximum(self.loci, other.loci))
 
 
 def local_shares(locus: Ints, footprint: Ints, tss: Ints) -> np.ndarray:
     """Each candidate's share of its locus, from its distances to the lead variant."""
     nearness = ((footprint + 5000.0) * (tss + 5000.0)) ** -0.6
-    return nearness / np.bincount(locus, nearness)[locus]
+    return np.rint(nearness / np.bincount(locus, nearness)[locus] / _STEP) * _STEP
+
+
+def study_vouchers(shares: pl.DataFrame, genes: Genes) -> dict[int, Vouchers]:
+    """By the study's number, from rows of study_row, set, gene_row and share, grouped by set."""
+    study, number, gene_row, share = (shares[name].to_numpy() for name in ("study_row", "set", "gene_row", "share"))
+    nodes, chrom = nodes_of(genes)[gene_row], _chromosomes(genes)[gene_row]
+    first_of_set = np.diff(number.astype(np.int64), prepend=-1) != 0
+    found = {}
+    for study_row, at in places_of(study).items():
+        known = at[nodes[at] >= 0]
+        sources, place = np.unique(nodes[known], return_inverse=True)
+        loci = np.bincount(chrom[at[first_of_set[at]]], minlength=len(CHROMOSOMES))
+        found[study_row] = Vouchers(sources, np.minimum(np.bincount(place, share[known]), 1.0), loci)
+    return found
 
 
 @dataclass(frozen=True)
 class Context:
-    """The loci of a run. Studies are worked on one at a time, so none can affect another."""
+    """Studies are worked on one at a time, so none can affect another. Rows have study_row, set and gene_row."""
 
     genes: Genes
-    studies: pl.Series
-    """Their names; a study's number is its place here."""
-    study_of_set: Ints
-    others: Ints
-    """By study and chromosome, the loci on other chromosomes."""
-    pairs: pl.DataFrame
-    shares: np.ndarray
+    vouchers: Mapping[int, Vouchers]
     own_network: Network | None = None
     """For controls, a network with the same genes as the embedded one."""
-    features: pl.DataFrame = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "features", self._features(self.pairs, None))
 
     @property
     def network(self) -> Network:
         return self.own_network or embedded_network()
 
-    def borrow(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The features of loci from elsewhere (set, gene_row, study), as if each were one more locus of that study."""
-        numbers = np.arange(len(self.studies))
-        study = rows["study"].replace_strict(self.studies, numbers, default=None, return_dtype=pl.Int64)
-        return self._features(rows, study.fill_null(-1).to_numpy())
+    def features(self, rows: pl.DataFrame) -> pl.DataFrame:
+        z = np.full((rows.height, len(CHANNELS)), np.nan, np.float32)
+        for at, nodes, vouchers in self._by_study(rows):
+            known = nodes >= 0
+            z[at[~known]] = 0
+            z[at[known]] = _likeness(self.network, nodes[known], vouchers.nodes, vouchers.weights)
+        combined = z.sum(axis=1) / np.float32(np.sqrt(len(CHANNELS)))
+        frame = pl.DataFrame(dict(zip(_NAMES, [*z.T, combined], strict=True)), nan_to_null=True)
+        return frame.with_columns(context_nbh=pl.col("context") - pl.col("context").max().over(rows["set"]))
 
-    def evidence(self, wanted: pl.DataFrame) -> pl.DataFrame:
-        """What lies behind the positive values of some pairs (set, gene_row): partners, pathways, and expression."""
-        rows = wanted.select("set", "gene_row").join(
-            self.pairs.select("set", "gene_row").hstack(self.features), on=["set", "gene_row"], maintain_order="left"
-        )
-        rows = rows.filter(pl.col("context").is_not_null())
+    def evidence(self, rows: pl.DataFrame) -> list[pl.DataFrame]:
+        """What lies behind the rows' positive values: set, gene_row, kind, measure, value and detail."""
+        rows = rows.hstack(self.features(rows)).filter(pl.col("context") != 0)
         if not rows.height:
-            return pl.DataFrame(schema={**_EVIDENCE, "detail": pl.String})
-        network, nodes = self.network, nodes_of(self.genes)[rows["gene_row"].to_numpy()]
-        study = np.where(nodes >= 0, self.study_of_set[rows["set"].to_numpy()], -1)
+            return []
+        network = self.network
         kinds = {
             "partners": (network.partner_terms, network.partner_weights, network.table["gene"]),
             "pathway": (network.pathway_terms, network.pathway_weights, pathway_names()),
         }
-        found: dict[str, list[np.ndarray]] = {kind: [np.zeros((3, 0))] for kind in kinds}
-        for at, sources, weights in self._by_study(study):
+        found: dict[str, list[np.ndarray]] = {kind: [] for kind in kinds}
+        for at, nodes, vouchers in self._by_study(rows):
             for kind, (terms, worth, _) in kinds.items():
-                row, item, weight = terms(nodes[at], sources, weights)
+                row, item, weight = terms(nodes, vouchers.nodes, vouchers.weights)
                 # A gene with a small share of its locus is no reason to give a reader.
                 keep = np.flatnonzero(weight >= 0.2)
                 found[kind].append(np.stack([at[row[keep]], item[keep], weight[keep] * worth[item[keep]]]))
         details = {kind: _strongest(np.hstack(found[kind]), kinds[kind][2], rows.height) for kind in kinds}
-        tissue = network.table["tissue"].gather(np.maximum(nodes, 0)).replace("", None)
+        tissue = network.table["tissue"].gather(nodes_of(self.genes)[rows["gene_row"].to_numpy()]).replace("", None)
         details["expression"] = ("highest in " + tissue).set(rows["context_expression"] < 2, None)
-        return pl.concat(
+        return [
             rows.select(
                 "set", "gene_row", kind=pl.lit(kind), measure=pl.lit("z"), value=f"context_{kind}", detail=detail
-            )
-            .filter(pl.col("value") > 0, pl.col("detail").is_not_null())
-            .cast({"set": pl.UInt32, "gene_row": pl.UInt32, "value": pl.Float64})
+            ).filter(pl.col("value") > 0, pl.col("detail").is_not_null())
             for kind, detail in details.items()
-        )
+        ]
 
-    def _features(self, rows: pl.DataFrame, borrowed: Ints | None) -> pl.DataFrame:
+    def _by_study(self, rows: pl.DataFrame) -> Iterator[tuple[Ints, Ints, Vouchers]]:
+        """For each study: the places of its rows that have context, their nodes, and its vouchers."""
         gene_row = rows["gene_row"].to_numpy()
-        study = self.study_of_set[rows["set"].to_numpy()] if borrowed is None else borrowed
-        chrom = self.genes.table["chrom"].to_physical().to_numpy()[gene_row]
-        enough = (study >= 0) & (self.others[study, chrom] >= MIN_LOCI) if len(self.studies) else study >= 0
-        z = np.full((len(gene_row), len(CHANNELS)), np.nan, np.float32)
-        if enough.any():
-            nodes = nodes_of(self.genes)[gene_row]
-            for at, sources, weights in self._by_study(np.where(nodes >= 0, study, -1)):
-                if borrowed is None:
-                    z[at] = _likeness(self.network, sources, sources, weights)[np.searchsorted(sources, nodes[at])]
-                else:
-                    z[at] = _likeness(self.network, nodes[at], sources, weights)
-            z[nodes < 0] = 0
-            z[~enough] = np.nan
-        combined = (z[:, 0] + z[:, 1] + z[:, 2]) / np.float32(np.sqrt(len(CHANNELS)))
-        frame = pl.DataFrame(dict(zip(_NAMES, [*z.T, combined], strict=False)), nan_to_null=True)
-        gap = pl.col("context") - pl.col("context").max().over("set")
-        return frame.with_columns(rows["set"]).with_columns(context_nbh=gap).select(_NAMES)
-
-    def _by_study(self, study: Ints) -> Iterator[tuple[Ints, Ints, np.ndarray]]:
-        """For each study with enough loci: its places in `study`, its candidates' nodes, and their weights."""
-        nodes = nodes_of(self.genes)[self.pairs["gene_row"].to_numpy()]
-        own = _groups(np.where(nodes >= 0, self.study_of_set[self.pairs["set"].to_numpy()], -1))
-        for number, at in _groups(study).items():
-            if self.others[number].max() >= MIN_LOCI and number in own:
-                sources, inverse = np.unique(nodes[own[number]], return_inverse=True)
-                yield at, sources, np.minimum(np.bincount(inverse, self.shares[own[number]]), 1.0)
+        nodes, chrom = nodes_of(self.genes)[gene_row], _chromosomes(self.genes)[gene_row]
+        for study_row, at in places_of(rows["study_row"].to_numpy()).items():
+            vouchers = self.vouchers.get(study_row)
+            if vouchers and len(vouchers.nodes) and len(at := at[vouchers.enough[chrom[at]]]):
+                yield at, nodes[at], vouchers
 
 
-def trait_context(sets: Sets, genes: Genes, pairs: pl.DataFrame, *, network: Network | None = None) -> Context:
-    """Context for the candidates of a whole run. `pairs` has set, gene_row and distance, sorted by set and g."""
-    studies = sets.loci["study"].unique().sort()
-    study = sets.loci["study"].rank("dense").to_numpy().astype(np.int64) - 1
-    locus, gene_row = pairs["set"].to_numpy(), pairs["gene_row"].to_numpy()
-    leads = lead_sites(sets)
-    shares = local_shares(locus, pairs["distance"].to_numpy(), np.abs(leads[locus] - genes.tss[gene_row]))
-    with_genes = pairs["set"].unique().to_numpy()
-    chrom = sets.loci["chrom"].to_physical().fill_null(0).to_numpy()
-    cells = study[with_genes] * len(CHROMOSOMES) + chrom[with_genes]
-    counts = np.bincount(cells, minlength=len(studies) * len(CHROMOSOMES)).reshape(-1, len(CHROMOSOMES))
-    others = counts.sum(axis=1, keepdims=True) - counts
-    shares = (np.rint(shares / _STEP) * _STEP).astype(np.float32)
-    return Context(genes, studies, study, others, pairs.select("set", "gene_row"), shares, network)
+def _chromosomes(genes: Genes) -> np.ndarray:
+    return genes.table["chrom"].to_physical().to_numpy()
 
 
 def _likeness(network: Network, nodes: Ints, sources: Ints, weights: np.ndarray) -> np.ndarray:
@@ -158,14 +149,6 @@ def _likeness(network: Network, nodes: Ints, sources: Ints, weights: np.ndarray)
     sums[:, 2] = np.einsum("ij,ij->i", elsewhere[:, 2:], network.expression[nodes].astype(float))
     mean, variance = network.moments
     return (sums - total * mean[nodes]) / np.sqrt(np.maximum(squares, _STEP) * variance[nodes])
-
-
-def _groups(numbers: Ints) -> dict[int, Ints]:
-    """The places of each number but -1."""
-    order = pl.Series(numbers).arg_sort().to_numpy()
-    ordered = numbers[order]
-    starts = np.flatnonzero(np.diff(ordered, prepend=-1))
-    return dict(zip(ordered[starts].tolist(), np.split(order, starts)[1:], strict=True))
 
 
 def _strongest(terms: np.ndarray, names: pl.Series, rows: int) -> pl.Series:

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.intervals import Ints, gap
-from l2g.matrix.candidates import lead_sites, least_distance, set_keys
-from l2g.matrix.catalog import GENE_COUNT_KB
+from l2g.matrix.candidates import WIDE_REACH, lead_sites, least_distance, set_keys
+from l2g.matrix.catalog import FADE, GENE_COUNT_KB
 from l2g.matrix.grid import Columns, Floats, Grid
 from l2g.tables import SPAN, WITHOUT_STATISTICS
 
@@ -67,8 +67,18 @@ def distance_features(grid: Grid) -> Columns:
             ("sentinel", gap(mass.lead, starts, ends)),
         ):
             values = columns[f"dist_{target}_{summary}"] = np.log1p(distances)
-            columns[f"dist_{target}_{summary}_nbh"] = values - grid.best(values, np.minimum)
+            columns[f"dist_{target}_{summary}_nbh"] = values - _nearest(grid, values)
+    # From the members, as the rule for candidates is, so that it is 0 where that rule ends.
+    start, end = genes.start[grid.gene_row], genes.end[grid.gene_row]
+    edge = np.minimum(WIDE_REACH.window + _nearest(grid, gap(mass.lead, start, end).astype(float)), WIDE_REACH.furthest)
+    columns["dist_fade"] = np.clip((edge - np.expm1(columns["dist_foot_min"])) / FADE, 0, 1) ** 2
     return columns
+
+
+def _nearest(grid: Grid, distances: Floats) -> Floats:
+    """For each row, the least at its locus among protein-coding genes, or its own if there are none."""
+    least = grid.best(np.where(grid.genes.coding[grid.gene_row], distances, np.inf), np.minimum)
+    return np.where(np.isfinite(least), least, distances)
 
 
 def helper_features(grid: Grid) -> Columns:

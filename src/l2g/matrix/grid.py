@@ -56,3 +56,13 @@ class Grid:
         if not len(values):
             return values
         return np.repeat(of.reduceat(values, self._starts), np.diff(self._starts, append=len(values)))
+
+
+def places_of(numbers: np.ndarray) -> dict[int, Ints]:
+    """Where each number stands, in order."""
+    order = (
+        pl.DataFrame({"number": numbers}).select(pl.arg_sort_by("number", maintain_order=True)).to_series().to_numpy()
+    )
+    ordered = numbers[order].astype(np.int64)
+    starts = np.flatnonzero(np.diff(ordered, prepend=-1))
+    return dict(zip(ordered[starts].tolist(), np.split(order, starts)[1:], strict=True))

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from l2g.evidence.qtl_hits import QTL_HITS, best_qtls
+from l2g.colocalisation.shared_variants import h4_from_pips
+from l2g.evidence.qtl_hits import MEASURES, QTL_HITS, best_qtls
 from l2g.evidence.search import Search
 from l2g.matrix.catalog import LLR_CEILING, LLR_FLOOR, LN_CLPP_FLOOR
 from l2g.matrix.grid import Columns, Grid
 from l2g.tables import QTL_KINDS, conform
 from l2g.tables.evidence_tables import QTL_PAIRS
-
-_MEASURES = {"clpp": "CLPP", "llr": "log2(H4/H3)"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,9 @@ class Regional:
     def hits(self) -> pl.DataFrame:
         """As QTL_HITS, with the pair's row as its `signal`."""
         pairs = self.pairs.with_row_index("signal").with_columns(trans=False)
-        by_measure = (pairs.with_columns(value=name, measure=pl.lit(name)) for name in _MEASURES)
+        # A set without statistics has only a CLPP with the QTL, which gives H4 as it does between two sets.
+        pairs = pairs.with_columns(pl.col("h4").fill_null(h4_from_pips(pl.col("clpp"), pl.lit(1.0))))
+        by_measure = (pairs.with_columns(value=name, measure=pl.lit(name)) for name in MEASURES)
         return conform(pl.concat(by_measure), QTL_HITS).drop_nulls("value")
 
 
@@ -63,6 +64,7 @@ def qtl_features(grid: Grid, search: Search, regional: Regional) -> Columns:
     lacking = np.bincount(members["set"], ~members["lbf"].is_finite().fill_null(False), grid.sets.loci.height)
     columns = {}
     for kind in supplied & set(QTL_KINDS):
+        columns[f"{kind}_coloc_h4_max"] = grid.spread(hits.filter(kind=kind, measure="h4"), "value")
         comparable = (lacking == 0) & (f"{kind}_factors" in supplied)
         if kind in regional.kinds and regional.with_factors is not None:
             comparable |= regional.with_factors.to_numpy()

@@ -1,12 +1,12 @@
 """From a feature matrix to the numbers that trees read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
 from l2g.genome.intervals import Ints
-from l2g.matrix.catalog import FEATURES, describe  # noqa: F401
+from l2g.matrix.catalog import FEATURES
 
 DERIVED = {feature.name: feature.formula for feature in FEATURES if feature.formula is not None}
 """Inputs that are worked out from columns of the matrix."""
@@ -15,12 +15,13 @@ DERIVED = {feature.name: feature.formula for feature in FEATURES if feature.form
 def columns_for(names: Sequence[str]) -> list[str]:
     """The matrix columns that some inputs are made from."""
     parts = [DERIVED[name].meta.root_names() if name in DERIVED else [name] for name in names]
-    return list(dict.fromkeys(column for part in parts for column in part))
+    return list(dict.fromkeys(column for part in parts for column in part if column != "set"))
 
 
-def with_derived(matrix: pl.DataFrame) -> pl.DataFrame:
+def with_derived(matrix: pl.DataFrame, names: Iterable[str] = DERIVED) -> pl.DataFrame:
+    """With those of some inputs that are derived, if the matrix has what they are made from."""
     present = set(matrix.columns)
-    wanted = [name for name in DERIVED if name not in present and present.issuperset(columns_for([name]))]
+    wanted = [name for name in dict.fromkeys(names) if name in DERIVED and present.issuperset(columns_for([name]))]
     return matrix.with_columns(DERIVED[name].alias(name) for name in wanted)
 
 

@@ -21,6 +21,10 @@ Predictor = Callable[[np.ndarray], np.ndarray]
 """From inputs (one row an input, one column a gene) to each gene's summed leaves."""
 
 
+def no_trees(inputs: np.ndarray) -> np.ndarray:
+    return np.zeros(inputs.shape[1])
+
+
 def predictor(model: bytes) -> Predictor:
     trees = json.loads(model)["learner"]["gradient_booster"]["model"]["trees"]
     sizes = np.array([len(tree["left_children"]) for tree in trees])

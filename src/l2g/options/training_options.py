@@ -26,7 +26,7 @@ class TrainOptions(MatrixOptions):
         TableInput, Flag("--string", "FILE", "STRING's files or an edge table, to filter negatives.", repeats=True)
     ] = None
     ranges: Annotated[str, Flag("--ranges", "default|2021", "2021 takes the paper's features and ranges.")] = "default"
-    trials: Annotated[int | None, Flag("--trials", "N", "Settings to try in each fold: 3, or 1000 for 2021.")] = None
+    trials: Annotated[int | None, Flag("--trials", "N", "Settings to try in each fold: 1, or 1000 for 2021.")] = None
     metric: Annotated[str | None, Flag("--metric", "NAME", "log-loss, average-precision or balanced-accuracy.")] = None
     seed: Annotated[int, Flag("--seed", "N", "The same seed gives the same model.")] = 0
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
@@ -16,16 +17,25 @@ from l2g.genome.liftover import Chain
 from l2g.io.intake import as_list
 from l2g.io.layouts import normalise
 from l2g.io.ledger import Ledger, progress
+from l2g.io.spill import Spill
 from l2g.io.tasks import cores, run_tasks
+from l2g.knowledge.traits import known_trait
 from l2g.loci.loading import Input, load_input
-from l2g.matrix.candidates import candidates
+from l2g.matrix.candidates import WIDE_REACH, Reach
 from l2g.matrix.catalog import score_name
-from l2g.matrix.context import Context, trait_context
+from l2g.matrix.context import MIN_LOCI
 from l2g.matrix.qtl import Regional
+from l2g.matrix.study_level import StudyLevel
+from l2g.matrix.trait_features import Knowledge
 from l2g.options import PathLike, TableInput
+from l2g.options.gwas import GwasOptions
 from l2g.options.matrix_options import MatrixOptions
-from l2g.pipeline.shards import Setting, Shard, make_shards, shard_bounds
+from l2g.pipeline.lent_context import lent_context
+from l2g.pipeline.shards import Setting, Shard, make_shards, shard_bounds, store_pairs
+from l2g.pipeline.study_traits import StudyTrait, study_traits, tell_traits
 from l2g.readers.annotation.chains import chain_from, read_chains
+from l2g.readers.annotation.gene_sets import GeneSets, read_gene_sets
+from l2g.tables import add_flag
 from l2g.tables.set_tables import Sets
 
 Done = TypeVar("Done")
@@ -34,14 +44,24 @@ Done = TypeVar("Done")
 @dataclass(frozen=True)
 class Prepared:
     sets: Sets
-    pairs: pl.DataFrame
+    pairs: Spill
     setting: Setting
     regional: Regional
-    context: Context | None
+    study_level: StudyLevel
+    traits: list[dict[str, Any]]
+    """What each study's trait was taken to be, for run.json."""
+    used: dict[str, bool]
+    """Whether any locus has context, and knowledge."""
     reference: Reference | None
     ledger: Ledger
     threads: int
     scheduler: str | None
+    points: pl.DataFrame | None
+
+    context = None
+
+    def study_evidence(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        return self.study_level.evidence(pairs)
 
     def using(self, **changes: Any) -> "Prepared":
         return replace(self, setting=replace(self.setting, **changes))
@@ -54,41 +74,102 @@ class Prepared:
         return progress(done, "Shards", count)
 
 
-def prepare(inputs: TableInput, options: MatrixOptions, scratch: Path | None = None) -> Prepared:
+def prepare(
+    inputs: TableInput, options: MatrixOptions, scratch: Path | None = None, *, reach: Reach = WIDE_REACH
+) -> Prepared:
+    stated = known_trait(options.trait) if options.trait is not None else None
     ledger, threads, columns = Ledger(), options.threads or cores(), options.column_names
     chains = read_chains(options.chain, ledger)
     folder = Reference.locate(options.reference, ledger)
     known = Reference(folder, chains, ledger, threads, scratch) if folder else None
     chains = known.chains if known else chains
+    has_qtls = any(as_list(files) for files in (options.eqtl, options.pqtl, options.sqtl))
     loaded = load_input(
         inputs,
         options,
         ledger=ledger,
         chains=chains,
-        keep_factors=any(as_list(files) for files in (options.eqtl, options.pqtl, options.sqtl)),
+        scratch=scratch,
+        keep_factors=has_qtls,
         lookup=known.find_rsids if known else None,
         borrow=known.lend_sets if known and options.borrow else None,
     )
     sets, build = loaded.sets, loaded.build
     own = _genes(options.genes, known, build, chains, ledger)
-    files = read_files(options.evidence_files, own, build, columns, ledger)
+    sites = sets.scan().select("site").collect().to_series() if has_qtls else None
+    files = read_files(options.evidence_files, own, build, columns, ledger, sites=sites)
     sources = [*files.sources, *(known.sources(sets, own) if known else ())]
     abroad = next((source.name for source in sources if source.build != build), None)
-    setting = Setting(own, sources, chain_from(build, chains, abroad) if abroad else None, features=())
+    setting = Setting(own, sources, chain_from(build, chains, abroad) if abroad else None, reach)
     if as_list(options.gene_scores):
         from l2g.readers.annotation.gene_scores import read_gene_scores
 
         setting = replace(setting, gene_scores=read_gene_scores(as_list(options.gene_scores), own, ledger, score_name))
     regional = _regional(files, loaded, own, chains)
+    studies = study_traits(sets.loci, stated, known) if options.knowledge else []
+    tell_traits(studies, ledger)
+    lent = lent_context(
+        as_list(options.context_from),
+        sets.loci["study"].unique().sort().to_list(),
+        own,
+        lambda sources: _load_context(sources, options, build, chains, ledger),
+        ledger,
+    )
+    traits = {number: each.trait for number, each in enumerate(studies) if each.trait}
+    knowledge = Knowledge(own, traits, _gene_sets(options, known, own, ledger) if traits else None)
+    if as_list(options.gene_sets) and not traits:
+        raise InputError("--gene-sets are matched to the trait by their names, and no trait is known. Add --trait.")
     for ours, theirs in columns.items():
         if (ours, normalise(theirs)) not in ledger.columns:
             raise InputError(
                 f"--column {ours}={theirs} fits no input: none has a column {theirs!r}. Check its spelling."
             )
-    pairs = candidates(sets, own)
-    found = trait_context(sets, own, pairs) if options.context else None
-    pairs = pairs.hstack(found.features) if found else pairs
-    return Prepared(sets, pairs, setting, regional, found, known, ledger, threads, options.scheduler)
+    level = StudyLevel(sets, own, reach, options.context, lent, knowledge, scratch)
+    pairs = store_pairs(sets, level.pairs(), scratch)
+    has_context = level.has_context()
+    sets = replace(sets, loci=_flagged(sets.loci, has_context, studies))
+    _tell_context(sets.loci, has_context, options, ledger)
+    about = [each.about for each in studies if each.text]
+    used = {"context": bool(has_context.any()), "knowledge": bool(traits)}
+    return Prepared(
+        sets, pairs, setting, regional, level, about, used, known, ledger, threads, options.scheduler, loaded.points
+    )
+
+
+def _load_context(
+    sources: list[TableInput], options: MatrixOptions, build: str, chains: Sequence[Chain], ledger: Ledger
+) -> Input:
+    """It is in the run's build unless FILE@BUILD says otherwise. The run's panel and statistics are not its own."""
+    stated = any(split_build(source)[1] for source in sources)
+    own = GwasOptions(build=None if stated else build, columns=options.columns, p_threshold=options.p_threshold)
+    return load_input(sources, own, ledger=ledger, chains=chains)
+
+
+def _gene_sets(options: MatrixOptions, known: Reference | None, genes: Genes, ledger: Ledger) -> GeneSets | None:
+    mouse = known.gene_sets() if known else None
+    sources = [*as_list(options.gene_sets), *([] if mouse is None else [mouse])]
+    return read_gene_sets(sources, genes, ledger) if sources else None
+
+
+def _flagged(loci: pl.DataFrame, has_context: np.ndarray, studies: Sequence[StudyTrait]) -> pl.DataFrame:
+    texts = {each.study: each.text for each in studies if each.text}
+    unknown = [each.study for each in studies if each.text and not each.trait]
+    return (
+        loci.with_columns(trait=pl.col("study").replace_strict(texts, default=pl.col("trait"), return_dtype=pl.String))
+        .with_columns(add_flag(pl.lit(pl.Series(~has_context)) & pl.col("chrom").is_not_null(), "no_context"))
+        .with_columns(add_flag(pl.col("study").is_in(pl.Series(unknown, dtype=pl.String).implode()), "unknown_trait"))
+    )
+
+
+def _tell_context(loci: pl.DataFrame, has_context: np.ndarray, options: MatrixOptions, ledger: Ledger) -> None:
+    without = loci.filter(~has_context).drop_nulls("chrom")["study"]
+    if without.is_empty():
+        return
+    names = without.unique(maintain_order=True)
+    which = names[0] if len(names) == 1 else f"{len(names):,} studies, such as {names[0]}"
+    too_few = f"fewer than {MIN_LOCI} loci lie on other chromosomes. A larger study can lend it, with --context-from"
+    reason = too_few if options.context else "it was turned off"
+    ledger.note(f"No trait context for {len(without):,} of the loci ({which}): {reason}.")
 
 
 def _genes(gtf: PathLike | None, known: Reference | None, build: str, chains: Sequence[Chain], ledger: Ledger) -> Genes:
@@ -113,12 +194,14 @@ def _regional(files: Files, loaded: Input, genes: Genes, chains: Sequence[Chain]
         "genes": genes,
         "chains": chains,
     }
+    named = list(zip(files.regional, files.regional_names, strict=True))
     pairs = pl.concat(
-        regional_pairs(table, kind=kind, table_build=stated, **shared) for table, kind, stated in files.regional
+        regional_pairs(table, kind=kind, table_build=stated, **shared).with_columns(source=pl.lit(name))
+        for (table, kind, stated), name in named
     )
     with_factors = None
     if loaded.factors is not None:
         fine_mapped = loaded.factors.select("study", "locus", found=True).unique()
         loci = loaded.sets.loci.join(fine_mapped, on=["study", "locus"], how="left", maintain_order="left")
         with_factors = loci["found"].fill_null(False)
-    return Regional(pairs, tuple((kind, table.stem) for table, kind, _ in files.regional), with_factors)
+    return Regional(pairs, tuple((kind, name) for (_, kind, _), name in named), with_factors)

@@ -4,8 +4,9 @@ A shard is a run of neighbouring loci. Scoring it is a pure function that reads 
 the evidence, so the same function runs in threads here and on the workers of a cluster.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,8 +15,11 @@ from l2g.evidence.search import Search
 from l2g.evidence.source import Source
 from l2g.genome.genes import Genes
 from l2g.genome.liftover import Chain
+from l2g.io.spill import Spill
 from l2g.matrix.assemble import assemble
+from l2g.matrix.candidates import PAIRS, Reach
 from l2g.matrix.grid import Grid
+from l2g.matrix.noncoding import with_noncoding
 from l2g.matrix.platform import platform_features
 from l2g.matrix.qtl import Regional
 from l2g.model.scorer import Model
@@ -36,7 +40,8 @@ class Setting:
     genes: Genes
     sources: Sequence[Source]
     chain: Chain | None
-    features: Sequence[str]
+    reach: Reach
+    features: Sequence[str] = ()
     gene_scores: pl.DataFrame | None = None
     model: Model | None = None
     interactions: pl.DataFrame | None = None
@@ -48,7 +53,7 @@ class Shard:
     """The number that its first set has in the whole input."""
     sets: Sets
     pairs: pl.DataFrame
-    """Its candidates, with their context features."""
+    """Its protein-coding candidates, with the features that need their whole study."""
     regional: Regional
 
 
@@ -60,10 +65,20 @@ def shard_bounds(sets: Sets) -> list[tuple[int, int]]:
     return list(zip(cuts, [*cuts[1:], sets.loci.height], strict=True))
 
 
-def make_shards(sets: Sets, pairs: pl.DataFrame, regional: Regional) -> Iterator[Shard]:
-    for start, stop in shard_bounds(sets):
-        first, last = pairs["set"].search_sorted(pl.Series([start, stop], dtype=pl.UInt32), "left")
-        own = pairs[first:last].with_columns(pl.col("set") - start)
+def store_pairs(sets: Sets, parts: Iterable[pl.DataFrame], scratch: Path | None) -> Spill:
+    """The candidates, which arrive study by study, kept shard by shard."""
+    starts = pl.Series([start for start, _ in shard_bounds(sets)], dtype=pl.UInt32)
+    pairs = Spill(scratch, by=pl.lit(starts).search_sorted(pl.col("set"), "right") - 1)
+    for part in parts:
+        pairs.add(part)
+    return pairs
+
+
+def make_shards(sets: Sets, pairs: Spill, regional: Regional) -> Iterator[Shard]:
+    for number, (start, stop) in enumerate(shard_bounds(sets)):
+        parts = list(pairs.parts(number)) or [pl.DataFrame(schema=PAIRS)]
+        own = parts[0] if len(parts) == 1 else pl.concat(parts, how="diagonal").sort("set", maintain_order=True)
+        own = own.with_columns(pl.col("set") - start)
         yield Shard(start, sets.slice(start, stop), own, regional.slice(start, stop))
 
 
@@ -109,5 +124,6 @@ def _search(setting: Setting, shard: Shard) -> Search:
 
 
 def _matrix(setting: Setting, shard: Shard, search: Search) -> pl.DataFrame:
-    grid = Grid(shard.sets, setting.genes, shard.pairs)
-    return assemble(grid, search, shard.regional, setting.gene_scores, setting.features).frame
+    pairs = with_noncoding(shard.pairs, shard.sets, search, shard.regional, setting.reach)
+    grid = Grid(shard.sets, setting.genes, pairs)
+    return assemble(grid, search, shard.regional, setting.gene_scores, setting.features)

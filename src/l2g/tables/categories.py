@@ -36,9 +36,15 @@ CATEGORIES = (
              "What is known of the gene whatever the trait, such as how specific its expression is.", 2, partial=False),
     Category("helper", "Kind of locus",
              "The size of the credible set, and other properties that its genes share.", 0, partial=False),
+    Category("knowledge", "Trait knowledge",
+             "Whether Mendelian diseases, pathways or mouse mutants tie the gene to the trait.", 7, hidden=0.4),
+    Category("signals", "Nearby signals",
+             "Whether other signals of the study point to the same gene.", 6, partial=False, hidden=0.4),
 )  # fmt: skip
 """In the order of their columns, so a new one goes last."""
 PARTIAL = tuple(category.name for category in CATEGORIES if category.partial)
+OF_THE_STUDY = ("context", "knowledge", "signals")
+"""Those that come from beyond the locus: from the trait, or the study's other loci."""
 IN_TURN = tuple(sorted(CATEGORIES, key=lambda category: category.turn))
 _COLUMNS = [category.column for category in CATEGORIES]
 _AFTER_HELPERS = _COLUMNS.index("helpers") + 1

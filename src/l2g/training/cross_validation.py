@@ -12,16 +12,20 @@ from l2g.errors import InputError
 from l2g.io.ledger import progress
 from l2g.io.tasks import cores, run_tasks
 from l2g.matrix.catalog import FEATURES, describe
+from l2g.model.competition import Assumptions
+from l2g.model.design import columns_for
+from l2g.model.judging import REGIMES
 from l2g.model.model_folder import FULL, file_name
 from l2g.model.scorer import Model
+from l2g.tables import WINDOW
 from l2g.tables.categories import CATEGORIES, PARTIAL
+from l2g.training.calibration import sharpness
 from l2g.training.fitting import Fitted, Settings, fit
 from l2g.training.folds import FOLDS, chromosome_folds, fold_of
+from l2g.training.masking import with_masked_copies
 from l2g.training.tuning import Protocol, Study, best_trials, search
 
 MIN_LOCI = 20
-PARTIAL_TREES = 30
-"""One category needs few trees, and every gene is scored by five such models."""
 INPUTS = [feature.name for feature in FEATURES if feature.shipped]
 """What the default protocol reads."""
 
@@ -37,7 +41,8 @@ class Trained:
 
 
 def supplied(examples: pl.DataFrame, names: Sequence[str]) -> list[str]:
-    return [name for name in names if name in examples.columns and examples[name].count()]
+    known = {column.name for column in examples if column.count()}
+    return [name for name in names if any(column in known for column in columns_for([name]))]
 
 
 def train_model(
@@ -54,8 +59,11 @@ def train_model(
     threads: int | None = None,
 ) -> Trained:
     """`examples` are as `fit` takes them, and may hold `missed` positives. `names` are the inputs to read."""
+    absent = [name for name in columns_for(names) if name not in examples.columns]
+    examples = examples.with_columns(pl.lit(None, pl.Float32).alias(name) for name in absent)
     candidates = examples.filter(~pl.col("missed"))
-    usable = candidates.filter(pl.col("label").any().over("set"))
+    usable = _comparable(candidates) if protocol.reach.noncoding else candidates
+    usable = usable.filter(pl.col("label").any().over("set"))
     if (loci := usable["set"].n_unique()) < MIN_LOCI:
         raise InputError(
             f"Only {loci} labelled loci have their gene among the candidates, and training needs {MIN_LOCI}. "
@@ -67,10 +75,15 @@ def train_model(
     chosen = [study.settings(trial) for trial in best_trials(trials)]
     kept, left_out = _variants(study, leave_out)
     tasks = [(name, own, fold, chosen[fold]) for name, own in (kept | left_out).items() for fold in range(FOLDS)]
-    results = progress(
+    models = progress(
         run_tasks(_fit, tasks, shared=study, scheduler=scheduler, threads=threads or cores()), "Models", len(tasks)
     )
-    fitted = {(name, fold): result for (name, _, fold, _), result in zip(tasks, results, strict=True)}
+    fitted = {(name, fold): result for (name, _, fold, _), result in zip(tasks, models, strict=True)}
+    factors = [[1.0] * REGIMES] * FOLDS
+    if protocol.recipe.objective == "locus":
+        parts = list(enumerate(chosen))
+        results = run_tasks(_calibrate, parts, shared=study, scheduler=scheduler, threads=threads or cores())
+        factors = list(progress(results, "Calibration", FOLDS))
 
     manifest: dict[str, Any] = {
         "objective": protocol.recipe.objective,
@@ -78,11 +91,17 @@ def train_model(
         "gene_scores": [name for name in names if describe(name).needs == "gene_scores"],
         "folds": folds,
         "typical": [fitted[FULL, fold].typical for fold in range(FOLDS)],
+        "reach": asdict(protocol.reach),
+        "assumptions": asdict(Assumptions()),
+        "curves": {name: [fitted[name, fold].curves for fold in range(FOLDS)] for name in kept},
+        "sharpness": factors,
+        "zero_if_unknown": [],
         "settings": asdict(protocol.recipe)
         | {"trials": protocol.trials, "metric": protocol.metric, "seed": seed, "by_fold": chosen},
         "sources": list(sources),
     }
-    model = Model(manifest, {file_name(name, k): fitted[name, k].trees for name in kept for k in range(FOLDS)})
+    trees = {file_name(name, fold): each.trees for (name, fold), each in fitted.items() if name in kept and each.trees}
+    model = Model(manifest, trees)
     scored, fold = model.score(candidates), fold_of(candidates, folds)
     scores = scored.table
     for name in left_out:
@@ -100,6 +119,16 @@ def train_model(
     return Trained(model, rows.sort("set", maintain_order=True), trials, importance.sort("importance", descending=True))
 
 
+def _comparable(candidates: pl.DataFrame) -> pl.DataFrame:
+    """The genes that a label could have named: protein-coding ones within 500 kb, or as far as it did name one.
+
+    Most labels were chosen among those alone. Other genes would be false negatives, and teach a cliff at 500 kb.
+    """
+    coding = pl.col("gene_is_coding").fill_null(1) == 1 if "gene_is_coding" in candidates.columns else pl.lit(True)
+    far_label = (pl.col("label") & (pl.col("distance") > WINDOW)).any().over("set")
+    return candidates.filter(coding, (pl.col("distance") <= WINDOW) | far_label)
+
+
 def _variants(study: Study, leave_out: bool) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """The inputs of the models to keep, and of those that only measure what a category adds."""
     category = {name: describe(name).category for name in study.names}
@@ -109,14 +138,15 @@ def _variants(study: Study, leave_out: bool) -> tuple[dict[str, list[str]], dict
     for one in (each.name for each in CATEGORIES if each.name != "helper"):
         own = [name for name in study.names if category[name] == one]
         if own and one in PARTIAL and len(np.unique(study.fold[_has(study.examples, own).to_numpy()])) > 1:
-            kept[one] = own + helpers
+            curved = [name for name in own if describe(name).knots]
+            kept[one] = curved if study.protocol.recipe.objective == "locus" else own + helpers
         if leave_out and 0 < len(own) < len(study.names):
             left_out[f"without_{one}"] = [name for name in study.names if name not in own]
     return kept, left_out
 
 
 def _has(examples: pl.DataFrame, names: Sequence[str]) -> pl.Series:
-    return examples.select(pl.any_horizontal(pl.col(*names).is_not_null()).any().over("set")).to_series()
+    return examples.select(pl.any_horizontal(pl.col(columns_for(names)).is_not_null()).any().over("set")).to_series()
 
 
 def _fit(study: Study, task: tuple[str, list[str], int, Settings]) -> Fitted:
@@ -124,13 +154,20 @@ def _fit(study: Study, task: tuple[str, list[str], int, Settings]) -> Fitted:
     examples, recipe = study.training_set(fold), study.protocol.recipe
     if model in PARTIAL:
         examples = examples.filter(_has(examples, [name for name in names if describe(name).category == model]))
-        if recipe.objective == "locus":
-            settings = {
-                **settings,
-                "trees": PARTIAL_TREES,
-                "eta": 0.2,
-                "subsample": 1.0,
-                "colsample_bytree": 1.0,
-                "max_delta_step": 2,
-            }
+        if recipe.objective == "locus":  # every gene is scored by all the partial models, and curves are quick
+            settings = {"trees": 0}
     return fit(examples, names, recipe, settings, study.seed)
+
+
+def _calibrate(study: Study, task: tuple[int, Settings]) -> list[float]:
+    """From the fold's own training set: each of its parts is scored by a model of the others."""
+    fold, settings = task
+    examples, recipe, random = study.training_set(fold), study.protocol.recipe, np.random.default_rng(study.seed)
+    inner = study.fold[study.fold != fold]
+    return sharpness(
+        (
+            fit(examples.filter(inner != held), study.names, recipe, settings, study.seed).member(),
+            with_masked_copies(examples.filter(inner == held), study.names, recipe.masked_copies, random),
+        )
+        for held in np.unique(inner)
+    )

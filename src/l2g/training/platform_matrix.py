@@ -1,18 +1,20 @@
 """A labelled matrix of the Open Targets Platform, in this package's own features.
 
-Only what converts is kept, so that a model trained on it means the same when it scores. H4 is not kept
-because log2(H4/H3) needs H3; nor e2gMean, because links are read here as quantiles.
+Only what converts is kept, so that a model trained on it means the same when it scores. log2(H4/H3) cannot be had
+without H3, nor the links' quantiles from e2gMean.
 """
 
 import re
 
 import polars as pl
 
+from l2g.colocalisation.shared_variants import h4_from_pips
 from l2g.errors import InputError
+from l2g.genome.consequence import SEVERITY
 from l2g.genome.genes import Genes
 from l2g.io.ledger import Ledger
 from l2g.matrix.catalog import LN_CLPP_FLOOR, gene_features
-from l2g.model.design import with_derived
+from l2g.matrix.pathogenicity import alteration
 from l2g.tables import QTL_KINDS, WINDOW
 
 _FAR = WINDOW + 1
@@ -49,6 +51,9 @@ def convert_matrix(rows: pl.DataFrame, genes: Genes, name: str, ledger: Ledger) 
             pl.col(theirs).fill_null(0) if theirs in rows.columns and rows[theirs].count() else pl.lit(None, pl.Float64)
         )
         features[f"{kind}_pics_clpp_max"] = clpp.log().clip(LN_CLPP_FLOOR, 0)
+        # It has H4 only between sets with Bayes factors. For the others CLPP gives it, as it does in a run.
+        stated = pl.col(f"^{kind[0]}QtlColocH4Maximum$").replace(0, None)
+        features[f"{kind}_coloc_h4_max"] = pl.coalesce(stated, h4_from_pips(clpp.clip(0, 1), pl.lit(1.0)))
     if "vepMaximum" in rows.columns:
         features |= _consequences(rows, name)
     means = {"distanceTssMean", "distanceFootprintMean"} <= set(rows.columns)
@@ -68,7 +73,7 @@ def convert_matrix(rows: pl.DataFrame, genes: Genes, name: str, ledger: Ledger) 
         *(value.cast(pl.Float32).alias(name) for name, value in features.items()),
         *gene_features(genes, rows["gene_row"].fill_null(0).to_numpy()),
     )
-    return with_derived(examples)
+    return examples
 
 
 def _nearness(column: str) -> pl.Expr:
@@ -111,7 +116,10 @@ def _consequences(rows: pl.DataFrame, name: str) -> dict[str, pl.Expr]:
         mean = pl.col("vepMean").fill_null(0) if "vepMean" in rows.columns else pl.lit(None, pl.Float64)
         # The mean is the sum over the set's size. Only in a set of one can it be over half of the maximum.
         alone = (mean > stored * 0.501 * pl.col("total").clip(1)).any().over("set") | (mean.max().over("set") == 0)
-        return {"vep_credset_max": stored, "vep_mean": mean, "vep_ave": pl.when(alone).then(mean)}
+        summed = pl.when(alone | (stored == 0).all().over("set")).then(mean)
+        harmless = (stored <= SEVERITY["synonymous_variant"]).all().over("set")
+        altering = pl.when(harmless).then(0.0).otherwise(summed / stored.clip(0.1) * alteration(stored))
+        return {"vep_credset_max": stored, "vep_ave": summed, "vep_altering": altering}
     ranked = [round(1 - rank / 41, 2) for rank in range(1, 42)]
     for (value,) in rows.select(stored.filter(~stored.is_in(ranked)).head(1)).rows():
         raise InputError(

@@ -12,22 +12,23 @@ import polars as pl
 
 from l2g.io.ledger import log, progress
 from l2g.io.tasks import cores, run_tasks
-from l2g.model.design import design
+from l2g.matrix.candidates import PAPER_REACH, WIDE_REACH, Reach
+from l2g.model.design import columns_for, design
 from l2g.training.fitting import Recipe, Settings, fit
 from l2g.training.folds import FOLDS, inner_folds
 from l2g.training.metrics import Ranking
 
 FIRST: Settings = {
-    "trees": 70,
+    "trees": 30,
     "max_depth": 3,
-    "eta": 0.12,
-    "min_child_weight": 2.0,
+    "eta": 0.1,
+    "min_child_weight": 5.0,
     "lambda": 10.0,
     "subsample": 0.6,
-    "colsample_bytree": 0.35,
+    "colsample_bytree": 0.6,
     "max_bin": 64,
 }
-"""The first trial of the default search, and the only one when there is no search."""
+"""Those of the shipped recipe, and the first trial of a search."""
 
 
 def _default_ranges(random: np.random.Generator, trial: int) -> Settings:
@@ -35,7 +36,7 @@ def _default_ranges(random: np.random.Generator, trial: int) -> Settings:
         return FIRST
     return {
         **FIRST,
-        "trees": int(random.integers(35, 91)),
+        "trees": int(random.integers(10, 91)),
         "max_depth": int(random.integers(1, 4)),
         "eta": round(random.uniform(0.08, 0.22), 4),
         "min_child_weight": round(random.uniform(0.5, 5), 2),
@@ -63,16 +64,18 @@ class Protocol:
     trials: int
     metric: str
     inner_by_chromosome: bool
+    reach: Reach
 
 
 PROTOCOLS = {
-    "default": Protocol(Recipe(), _default_ranges, 3, "log-loss", True),
+    "default": Protocol(Recipe(), _default_ranges, 1, "log-loss", True, WIDE_REACH),
     "2021": Protocol(
-        Recipe("logistic", monotone=False, gene_weights=False, masked_copies=0, evidence_stumps=0),
+        Recipe("logistic", monotone=False, gene_weights=False, masked_copies=0),
         _ranges_2021,
         1000,
         "balanced-accuracy",
         False,
+        PAPER_REACH,
     ),
 }
 
@@ -149,8 +152,8 @@ def _try(study: Study, task: tuple[int, int]) -> float:
     fold, trial = task
     examples, protocol = study.training_set(fold), study.protocol
     inner = inner_folds(examples, study.seed, by_chromosome=protocol.inner_by_chromosome)
-    # Masked copies and the final stumps cost time, and say nothing about the settings.
-    recipe, merits = replace(protocol.recipe, masked_copies=0, evidence_stumps=0), []
+    # Masked copies cost time, and say nothing about the settings.
+    recipe, merits = replace(protocol.recipe, masked_copies=0), []
     for k in np.unique(inner):
         fitted = fit(examples.filter(inner != k), study.names, recipe, study.settings(trial), study.seed)
         held = examples.filter(inner == k)
@@ -165,7 +168,10 @@ def _fingerprint(study: Study) -> str:
     protocol = study.protocol
     digest = hashlib.sha256(repr((protocol.recipe, protocol.metric, study.settings(1), study.seed)).encode())
     digest.update(repr((list(study.names), xgboost.__version__)).encode())
-    for array in (design(study.examples, [*study.names, "set", "label", "weight", "interacts"]), study.fold):
+    for array in (
+        design(study.examples, [*columns_for(study.names), "set", "label", "weight", "interacts"]),
+        study.fold,
+    ):
         digest.update(array.tobytes())
     return digest.hexdigest()[:16]
 

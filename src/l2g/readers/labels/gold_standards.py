@@ -20,7 +20,7 @@ MAX_DOCUMENT = 256 << 20
 """Bytes of JSON or YAML, which is parsed whole."""
 PLATFORM_COLUMNS = (
     *(f"distance{form}" for form in ("SentinelFootprint", "SentinelTss", "FootprintMean", "TssMean")),
-    *(f"{kind}QtlColocClppMaximum" for kind in "eps"),
+    *(f"{kind}QtlColoc{measure}Maximum" for kind in "eps" for measure in ("Clpp", "H4")),
     "vepMaximum",
     "vepMean",
 )
