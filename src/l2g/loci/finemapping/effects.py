@@ -40,6 +40,8 @@ def without_faults(table: Table, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
         "missing p-value": neglogp.is_null() & size.is_null(),
     }
     bad = rows.with_columns(_=pl.any_horizontal(*checks.values()).fill_null(False))["_"]
+    if not bad.any():
+        return rows, rows.clear().with_columns(fault=pl.lit(None, pl.String))
     reasons = (pl.when(check).then(pl.lit(reason)) for reason, check in checks.items())
     faulty = rows.filter(bad).with_columns(fault=pl.coalesce(reasons))
     for reason, count in faulty["fault"].value_counts().sort("fault").rows():
