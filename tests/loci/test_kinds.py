@@ -83,6 +83,10 @@ def test_scattered_null_rows_are_no_loci():
     assert leads_of(rows.select("chr", "pos", neglog10_pval_EUR=NEGLOGP)) == []
     with pytest.raises(l2g.InputError, match="--column p=wald"):
         load(rows.rename({"p": "wald"}))
+    z = pl.Series([rng.gauss(0, 1) for _ in range(rows.height)])
+    for values, name in ((NEGLOGP, "neglogp"), (z, "z"), (z**2, "chi-square")):
+        with pytest.raises(l2g.InputError, match=f"STAT looks like {name},"):
+            load(rows.select("chr", "pos", STAT=values))
 
 
 def test_a_p_value_with_no_telling_title_is_pointed_out():
@@ -208,6 +212,13 @@ def test_overall_pips_of_two_signals_ask_for_the_sets(labels):
     with pytest.raises(l2g.InputError, match=r"sum to 1\.97.*\.cred"):
         load(rows)
     assert len(leads_of(rows[1:])) == 1
+
+
+def test_two_sets_that_lost_their_numbers_are_not_made_one():
+    rows = numbered((1, 0.6), (1, 0.36), (2, 0.97))
+    assert len(leads_of(rows)) == 2
+    with pytest.raises(l2g.InputError, match="--column cs=NAME"):
+        load(rows.drop("cs"))
 
 
 def numbered(*labelled):

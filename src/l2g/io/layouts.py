@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 # The usual names, for layouts that are no one tool's.
@@ -75,11 +75,13 @@ class Layout:
 
     def match(self, header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str] | None:
         """Our name: their name, for a normalised header of this layout. `chosen` is the user's own naming."""
-        if not all(first_present(mark, header) for mark in self.marks):
+        spellings = _by_letters(tuple(header))
+        if not all(_first(mark, spellings) for mark in self.marks):
             return None
         given = {ours: theirs for ours, theirs in chosen.items() if theirs in header}
         free = [name for name in header if name not in given.values()]
-        found = {ours: name for ours, theirs in self.columns.items() if (name := first_present(theirs, free))}
+        spellings = _by_letters(tuple(free))
+        found = {ours: name for ours, theirs in self.columns.items() if (name := _first(theirs, spellings))}
         found |= given
         if self.guess:
             found |= self.guess([name for name in free if name not in found.values()], found)
@@ -88,13 +90,22 @@ class Layout:
 
 def first_present(alternatives: str, header: Sequence[str]) -> str | None:
     """The header's name for the first alternative that it holds. effectAllele will do for effect_allele."""
-    spellings = _by_letters(tuple(header))
-    for name in map(normalise, alternatives.split("|")):
-        if spelling := spellings.get(name.replace("_", "")):
-            return name if name in header else spelling
+    return _first(alternatives, _by_letters(tuple(header)))
+
+
+def _first(alternatives: str, spellings: Mapping[str, str]) -> str | None:
+    for letters in _letters_of(alternatives):
+        if letters in spellings:
+            return spellings[letters]
     return None
 
 
 @lru_cache(maxsize=4)
 def _by_letters(header: tuple[str, ...]) -> dict[str, str]:
-    return {name.replace("_", ""): name for name in sorted(header)}
+    """Of P and -P, which have the same letters, the shorter is the plainer."""
+    return {name.replace("_", ""): name for name in sorted(header, key=lambda name: (-len(name), name))}
+
+
+@cache
+def _letters_of(alternatives: str) -> tuple[str, ...]:
+    return tuple(normalise(name).replace("_", "") for name in alternatives.split("|"))

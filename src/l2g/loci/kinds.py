@@ -34,6 +34,12 @@ _MOST_SIGNALS = 15
 _MAY_BE_A_PART = 500
 """Rows in a sample that may not be the whole table."""
 _FRACTION_WORDS = {"info", "r2", "rsq", "quality", "i2", "isq", "rate", "percentile", "ld", "cm", "l2g", "h4"}
+_NULL_QUARTILES = {
+    "p": (0.25, 0.5, 0.75),
+    "neglogp": (0.125, 0.301, 0.602),
+    "z": (0.319, 0.674, 1.150),
+    "chi-square": (0.102, 0.455, 1.323),
+}
 _ASK = "Add --kind leads if each row is a signal of its own"
 
 
@@ -73,8 +79,9 @@ def judge_kind(table: Table) -> tuple[Kind, dict[str, str]]:
     if kind == "leads" and first.height >= _MAY_BE_A_PART:
         # A part of a shuffled file is sparser than the whole.
         columns = {role: name for role, name in known.columns.items() if recognition.is_single(table, name)}
-        whole = _gather(known, replace(known, ledger=Ledger()).read(columns))
-        kind = _leads_or_statistics(known, replace(whole, groups=evidence.groups, places=evidence.places), found)
+        if (rows := replace(known, ledger=Ledger()).read(columns)).height > first.height:
+            whole = replace(_gather(known, rows), groups=evidence.groups, places=evidence.places)
+            kind = _leads_or_statistics(known, whole, found)
     return kind, found
 
 
@@ -90,7 +97,7 @@ def _with_test(table: Table, evidence: _Evidence, found: dict[str, str]) -> Kind
     weak, null = evidence.weak or 0.0, evidence.null or 0.0
     if not evidence.rows:
         return "sumstats" if weak > 0.5 else "leads"  # either reader says that positions are needed
-    if evidence.per_label >= 2 and evidence.crowded >= 0.5 and (null < 0.25 or "cs" in table.columns):
+    if _shares_labels(evidence) and (null < 0.25 or "cs" in table.columns):
         _refuse_sets_without_pips(table, evidence)
     if null < 0.25:
         _refuse_hidden_pips(table, evidence)
@@ -125,17 +132,15 @@ def _check_bare_leads(table: Table, evidence: _Evidence) -> None:
     """With no test, only their spacing and the lack of anything like a p-value or PIP show that rows are leads."""
     _refuse_hidden_pips(table, evidence)
     dense = evidence.crowded >= 0.5 and evidence.near > _FEW_NEAR and not _called_leads(table)
-    for name, values in _fractions(table).items():
-        known = values.drop_nulls()
-        has_hits = (known < 1e-6).any() and not (known == 0).any() and 4 * int((known > 0.01).sum()) >= len(known)
-        uniform = (dense or len(known) >= 1000) and 0.4 < (known > 0.5).sum() / len(known) < 0.6
-        if has_hits or uniform:
+    for name, values in _unexplained(table).items():
+        if role := _resembles_a_test(values.drop_nulls(), dense):
             title = recognition.title_of(table, name)
+            remedy = "Add a column of p-values" if role == "chi-square" else f"If it is, add --column {role}={title}"
             raise InputError(
-                f"{table.name}: no column is known as a p-value, but {title} looks like one, and not all its rows are "
-                f"significant. If it is, add --column p={title}. {_ASK}."
+                f"{table.name}: no column is known as a test, but {title} looks like {role}, and not all its rows are "
+                f"significant. {remedy}. {_ASK}."
             )
-    if evidence.per_label >= 5 and evidence.rows >= 10 and dense:
+    if _shares_labels(evidence):
         _refuse_sets_without_pips(table, evidence)
     if dense:
         raise InputError(
@@ -143,6 +148,28 @@ def _check_bare_leads(table: Table, evidence: _Evidence) -> None:
             f"as lead variants do not, and none of its columns ({', '.join(table.titles)[:200]}) is known as a "
             f"p-value or PIP. Name one with --column p=NAME or --column pip=NAME. {_ASK}."
         )
+
+
+def _resembles_a_test(values: pl.Series, dense: bool) -> str | None:
+    """The statistic that the values are spread like, where most rows are null."""
+    fractions = values.is_between(0, 1).all()
+    if fractions and values.is_between(0, 1e-6, "right").any() and 4 * int((values > 0.01).sum()) >= len(values):
+        return "p"
+    # Frequencies are spread evenly too, so a list of leads needs to be very long to be doubted for that.
+    if len(values) < (20 if dense else 1000 if fractions else 100):
+        return None
+    for role, quartiles in _NULL_QUARTILES.items():
+        sizes = values.abs() if role == "z" else values
+        misses = [abs((sizes < limit).sum() / len(sizes) - rank / 4) for rank, limit in enumerate(quartiles, start=1)]
+        if max(misses) < 0.1 and fractions == (role == "p") and (values < 0).any() == (role == "z"):
+            return role
+    return None
+
+
+def _shares_labels(evidence: _Evidence) -> bool:
+    """Whether a locus's name is on several variants, as a credible set's is."""
+    close = evidence.per_label >= 2 and evidence.crowded >= 0.5 and evidence.near >= 2
+    return close or (evidence.per_label >= 5 and evidence.rows >= 10)
 
 
 def _refuse_sets_without_pips(table: Table, evidence: _Evidence) -> None:
@@ -158,8 +185,9 @@ def _refuse_hidden_pips(table: Table, evidence: _Evidence) -> None:
     """Refuse a table with a column that sums to 1 over each group of variants, whatever it is called."""
     if evidence.groups.n_unique() >= 0.75 * len(evidence.groups):
         return
-    for name, values in _fractions(table).items():
-        if _sums(values, evidence).is_between(0.9, 1.01).mean() >= 0.75:  # type: ignore[operator]
+    for name, values in _unexplained(table).items():
+        whole = _sums(values, evidence).is_between(0.9, 1.01)
+        if values.is_between(0, 1).all() and whole.sum() >= 0.75 * len(whole):
             title = recognition.title_of(table, name)
             raise InputError(
                 f"{table.name}: no column is known as a PIP, but {title} sums to 1 within loci. "
@@ -197,8 +225,8 @@ def _called_leads(table: Table) -> bool:
     return any(names_a_lead(recognition.title_of(table, name)) for name in names)
 
 
-def _fractions(table: Table) -> dict[str, pl.Series]:
-    """The columns whose titles do not explain them, and whose values lie between 0 and 1."""
+def _unexplained(table: Table) -> dict[str, pl.Series]:
+    """The columns of numbers whose titles do not say what they are."""
     unexplained = [
         name
         for name, title in zip(table.header, table.titles, strict=True)
@@ -207,7 +235,7 @@ def _fractions(table: Table) -> dict[str, pl.Series]:
         and not _FRACTION_WORDS.intersection(words_of(title).split())
     ]
     columns = recognition.sample_numbers(table, unexplained)
-    return {name: values for name, values in columns.items() if values.count() and values.is_between(0, 1).all()}
+    return {name: values for name, values in columns.items() if values.count()}
 
 
 def _sums(values: pl.Series, evidence: _Evidence) -> pl.Series:

@@ -8,6 +8,7 @@ from functools import lru_cache
 _LONGEST_TITLE = 80
 _P = r"p(?: ?val(?:ue)?s?|v)?"
 _BUILD = re.compile(r"\b(?:(?:grch|b|build|hg|v) ?(37|38)|hg ?(19)|(37|38))\b")
+_VALUE = re.compile(r"_?\d|rs\d|chr\d+(?:$|:)|[acgt]*$")
 _OF_A_VARIANT = (
     "id|name|number|no|lead|index|top|sentinel|peak|best|snp|variant|marker|genomic|physical|bp|in|gwas|exposure"
 )
@@ -38,7 +39,7 @@ _RULES = (
     _Rule("pos", "pos|position|base pairs?|basepair|bp|coordinate", _OF_A_VARIANT + "|location|position"),
     _Rule("rsid", "rs|rsid|rsids|dbsnp|refsnp|rsnumber|rsnum", _OF_A_VARIANT + r"|\d+"),
     _Rule("variant", "snps?|snv|variants?|marker|sentinel|(?:lead|index|top)(?:snp|variant)", _OF_A_VARIANT),
-    _Rule("freq", r"[emr]?af|aaf|freq(?:uency|\d)?|frq", never_with="cases?|controls?|se|min|max"),
+    _Rule("freq", r"[aemr]?af\d?|(?:a[12])?(?:freq(?:uency)?|frq)\d?", never_with="cases?|controls?|se|min|max"),
     _Rule(
         "other",
         "(?:other|non ?(?:effect|coded|risk|tested)|baseline) ?all(?:ele)?|non ?coded|nea|oa",
@@ -123,6 +124,9 @@ def is_explained(title: str) -> bool:
 def place_columns(free: Sequence[str], found: Mapping[str, str]) -> dict[str, str]:
     """The columns that place a variant, as a layout's `guess`. Of two builds' positions, GRCh38's are taken."""
     if "chrom" in found and "pos" in found and "rsid" in found:
+        return {}
+    # Every line near the top of a file is tried as its header, so cells that are values are set aside at once.
+    if not (free := [name for name in free if not _VALUE.match(name)]):
         return {}
     offers = {role: _preferred(by_build(free, role)) for role in ("chrom", "pos", "place", "rsid", "variant")}
     more = {role: name for role, name in offers.items() if name and role not in found and role != "place"}

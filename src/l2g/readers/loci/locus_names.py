@@ -15,6 +15,9 @@ APART = 1_000_000
 """A gap this wide parts two signals, if their probabilities say that there are two."""
 _SEVERAL_SIGNALS = 1.5
 """A region's PIPs sum to the number of causal variants that it is expected to hold."""
+_TWO_SETS = 1.9
+_RARE = 0.01
+"""Of thousands of real sets with overall PIPs, a few hold the whole of a second signal."""
 _KEYS = ("study", "locus")
 
 
@@ -22,9 +25,8 @@ def as_set_rows(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """SET_ROWS from the rows of `read_variants`. `study` is null if the file names none."""
     if "pip" in table.columns:
         labelled = "cs" in frame.columns or "locus" in frame.columns
-        one_signal_each = "cs" in frame.columns or not table.layout.generic
         frame = _split_apart(name_sets(table, frame), labelled)
-        if not one_signal_each:
+        if table.layout.generic:
             _refuse_several_signals(table, frame, labelled)
     else:
         frame = _name_leads(table, frame)
@@ -74,6 +76,8 @@ def _refuse_several_signals(table: Table, frame: pl.DataFrame, labelled: bool) -
     """Overall PIPs do not say which variants share a signal, and scaling them to 1 would make one of several."""
     pip = pl.col("pip")
     suspects = frame.filter(pip.sum().over(_KEYS) > _SEVERAL_SIGNALS)
+    if suspects.is_empty():
+        return
     regions = (
         suspects.drop_nulls("pos")
         .unique([*_KEYS, "chrom", "pos", "ref", "alt"])
@@ -81,8 +85,10 @@ def _refuse_several_signals(table: Table, frame: pl.DataFrame, labelled: bool) -
         .agg(pl.col("chrom", "pos").min(), total=pip.sum(), weak=pip.sort().head(pl.len() // 2).sum(), size=pl.len())
     )
     # A named set may hold a variant of the next signal too. A whole region is mostly of improbable variants.
-    whole_region = (pl.col("size") >= 10) & (pl.col("weak") < 0.05 * pl.col("total"))
-    regions = regions.filter((pl.col("total") > _SEVERAL_SIGNALS) & (whole_region | (not labelled)))
+    whole_region = (pl.col("size") >= 10) & (pl.col("weak") < 0.05 * pl.col("total")) & ("cs" not in frame.columns)
+    merged = pl.col("total") >= _TWO_SETS
+    often_merged = merged & (merged.sum() > _RARE * frame.select(_KEYS).n_unique())
+    regions = regions.filter((pl.col("total") > _SEVERAL_SIGNALS) & (whole_region | often_merged | (not labelled)))
     if regions.height:
         region = regions.sort("chrom", "pos").row(0, named=True)
         raise InputError(
