@@ -13,6 +13,7 @@ from l2g.io.output import check_folder, new_folder, write_table
 from l2g.io.spill import Spill
 from l2g.options import PathLike
 from l2g.pipeline.prepare import Prepared
+from l2g.pipeline.provenance import files_read
 from l2g.pipeline.shards import shard_contributions, shard_predictions
 from l2g.results.run_folder import FORMATS, earlier_files, write_figure_data
 from l2g.results.run_tables import RunTables
@@ -84,7 +85,7 @@ class Result:
         """Write the output folder. It appears whole or not at all."""
         check_output(out, format=format, platform_table=platform_table, force=force)
         tables = dict(self._tables)
-        with new_folder(out, force=force, ours=earlier_files(Path(out)), inputs=self._prepared.ledger.files) as work:
+        with new_folder(out, force=force, ours=earlier_files(Path(out)), inputs=files_read(self._prepared)) as work:
             if platform_table:
                 tables["l2g_prediction"] = Spill(work.parent)
                 for part in self._prepared.each_shard(shard_predictions):
@@ -111,7 +112,7 @@ class Result:
             sets=prepared.sets,
             genes=genes.table[gene_rows],
             exons=genes.exons(gene_rows).select(list(EXONS)).sort(list(EXONS)),
-            points=getattr(prepared, "points", None),  # BRIDGE
+            points=prepared.points,
             run=self.run,
         )
 

@@ -10,12 +10,13 @@ from l2g.api.result import Result, check_output
 from l2g.errors import InputError
 from l2g.io.output import check_file, save_table
 from l2g.io.spill import Spill
+from l2g.matrix.candidates import PAPER_REACH, WIDE_REACH
 from l2g.matrix.catalog import COLUMNS, describe
 from l2g.model.scorer import Model
 from l2g.options import PathLike, takes
 from l2g.options.runs import FeatureOptions, ScoreOptions
 from l2g.pipeline.prepare import Prepared, prepare
-from l2g.pipeline.provenance import describe_run
+from l2g.pipeline.provenance import describe_run, files_read
 from l2g.pipeline.shards import score_shard, shard_features, shard_platform_features
 from l2g.results.run_tables import run_tables
 from l2g.tables import LINK_FAMILIES, QTL_KINDS
@@ -32,7 +33,8 @@ def score(options: ScoreOptions) -> Result:
     if out is not None:
         check_output(out, format=format, platform_table=platform_table, force=options.force)
     scorer = Model.load(None if options.model is None else Path(options.model))
-    run = prepare(options.inputs, options, _scratch(out)).using(model=scorer, features=scorer.features)
+    run = prepare(options.inputs, options, _scratch(out), reach=scorer.reach)
+    run = run.using(model=scorer, features=scorer.features)
     unscored = _check_fit(run, scorer)
     with ThreadPoolExecutor(1) as aside:  # checksums take a while
         about = aside.submit(describe_run, run, options)
@@ -40,7 +42,7 @@ def score(options: ScoreOptions) -> Result:
             run.each_shard(score_shard),
             run.sets,
             run.setting.genes,
-            study_evidence=_bridge(run),
+            study_evidence=run.study_evidence,
             ld_checked=options.ld is not None,
             drug_targets=run.reference.drug_targets() if run.reference else None,
             scratch=_scratch(out),
@@ -73,7 +75,9 @@ def feature_tables(options: FeatureOptions) -> Spill:
         raise InputError(f"--set {feature_set!r} is not known. Use paper, all or platform.")
     if out is not None:
         check_file(out, force=force, inputs=vars(replace(options, out=None)).values())
-    run = prepare(options.inputs, replace(options, context=options.context and feature_set == "all"), _scratch(out))
+    if feature_set != "all":  # the published sets have no feature of the trait or the study
+        options = replace(options, context=False, knowledge=False, context_from=None, gene_sets=None)
+    run = prepare(options.inputs, options, _scratch(out), reach=WIDE_REACH if feature_set == "all" else PAPER_REACH)
     if feature_set == "platform":
         network = run.reference.interactions(run.setting.genes) if run.reference else None
         shards = run.using(interactions=network).each_shard(shard_platform_features)
@@ -87,7 +91,7 @@ def feature_tables(options: FeatureOptions) -> Spill:
         matrix.add(part)
     run.ledger.tell_dropped()
     if out is not None:
-        save_table(matrix, out, force=force, inputs=run.ledger.files)
+        save_table(matrix, out, force=force, inputs=files_read(run))
     return matrix
 
 
@@ -104,20 +108,16 @@ def _check_fit(run: Prepared, scorer: Model) -> list[str]:
     read = {describe(name).needs for name in scorer.features}
     if read & set(LINK_FAMILIES):
         read.add("link")
+    if "vep_altering" in scorer.features:
+        read.add("polyphen")
     supplied = run.regional.kinds.union(*(source.kinds for source in run.setting.sources))
-    if unread := [kind for kind in (*QTL_KINDS, "link", "polyphen") if kind in supplied - read]:
+    if run.used["knowledge"]:
+        supplied.add("trait")
+    if unread := [kind for kind in (*QTL_KINDS, "link", "polyphen", "trait") if kind in supplied - read]:
         run.ledger.note(
             f"The model was trained without {', '.join(unread)}: that is shown as evidence, but not scored."
         )
     return unread
-
-
-def _bridge(run):  # BRIDGE
-    if hasattr(run, "study_evidence"):
-        return run.study_evidence
-    if run.context:
-        return lambda pairs: run.context.evidence(pairs).with_columns(category=pl.lit("context"))
-    return lambda pairs: pairs.clear()
 
 
 def _scratch(out: PathLike | None) -> Path | None:

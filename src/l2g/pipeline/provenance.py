@@ -28,7 +28,6 @@ def describe_run(run: Prepared, options: MatrixOptions) -> dict[str, Any]:
     }
     for kind, name in run.regional.sources:
         sources[kind].append(name)
-    with_context = bool(run.context and any(column.count() for column in run.context.features))
     return {
         "l2g": __version__,
         "libraries": {"python": platform.python_version(), "polars": pl.__version__, "numpy": np.__version__},
@@ -42,14 +41,20 @@ def describe_run(run: Prepared, options: MatrixOptions) -> dict[str, Any]:
         },
         "inputs": [{"path": str(path), "sha256": _checksum(path)} for path in run.ledger.files],
         "evidence": sources,
-        "context": with_context,
+        **run.used,
+        "traits": run.traits,
         "studies": run.sets.loci["study"].n_unique(),
         "loci": run.sets.loci.height,
         "set_methods": dict(run.sets.loci.drop_nulls("chrom")["method"].value_counts().sort("method").rows()),
-        "fine_mapped": getattr(run, "points", None) is not None,  # BRIDGE
+        "fine_mapped": run.points is not None,
         "dropped": {name: dict(reasons) for name, reasons in run.ledger.dropped.items()},
         "notes": run.ledger.notes,
     }
+
+
+def files_read(run: Prepared) -> list[Path]:
+    """No output may replace these."""
+    return [*run.ledger.files, *(run.reference.files if run.reference else ())]
 
 
 def _checksum(path: Path) -> str:

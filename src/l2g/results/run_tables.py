@@ -56,8 +56,7 @@ def shard_tables(
     terms = scored.explain(explained["row"].to_numpy())
     items = local_evidence(explained, search, regional)
     calls = find_calls(explained, terms, items)
-    local_scores = model.score_locally(matrix) if hasattr(model, "score_locally") else scored.table["score"]  # BRIDGE
-    local_winners = winners(matrix, pl.Series(local_scores))
+    local_winners = winners(matrix, pl.Series(scored.local_scores()))
     evidence = with_variants(items, search.members)
     evidence = evidence.join(ranked.select(*PAIR, "rank"), on=PAIR, how="left", maintain_order="left")
     in_whole_input = pl.col("set") + first
