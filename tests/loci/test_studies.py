@@ -66,6 +66,16 @@ def test_a_file_for_each_chromosome_is_one_study(make, pattern, tmp_path):
     assert_frame_equal(parts.members, whole.members)
 
 
+def test_a_split_tables_kind_is_that_of_the_whole(tmp_path):
+    def split(rows):
+        return [write(tmp_path / f"gout_chr{chrom}.tsv", own) for (chrom,), own in rows.group_by("chrom")]
+
+    hits = pl.concat([statistics(PEAKS[:2], flank=5), leads()[2:]])
+    assert load(*split(hits))[0].loci["study", "method"].rows() == [("gout", "ABF")] * 3
+    listed = pl.concat([leads(), wide_leads()[3:5], leads()[2:].with_columns(pl.col("pos") + 100)])
+    assert load(*split(listed))[0].loci["study", "method"].rows() == [("gout", "lead")] * 6
+
+
 def test_two_studies_split_by_chromosome_stay_two(tmp_path):
     paths = [write(tmp_path / f"{name}_chr{peak[0]}.tsv", statistics([peak])) for name in "ab" for peak in PEAKS]
     assert studies(*paths) == [("a", None), ("b", None)]

@@ -160,7 +160,8 @@ def _resembles_a_test(values: pl.Series, dense: bool) -> str | None:
         return None
     for role, quartiles in _NULL_QUARTILES.items():
         sizes = values.abs() if role == "z" else values
-        misses = [abs((sizes < limit).sum() / len(sizes) - rank / 4) for rank, limit in enumerate(quartiles, start=1)]
+        below = [int((sizes < limit).sum()) / len(sizes) for limit in quartiles]
+        misses = [abs(share - rank / 4) for rank, share in enumerate(below, start=1)]
         if max(misses) < 0.1 and fractions == (role == "p") and (values < 0).any() == (role == "z"):
             return role
     return None

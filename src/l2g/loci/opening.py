@@ -1,17 +1,19 @@
 """Opening the main input: each file's layout, its columns and its kind."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import polars as pl
 
 from l2g.errors import InputError
 from l2g.io.intake import Table, is_path, open_table
 from l2g.io.layouts import Layout, first_present
 from l2g.io.ledger import Ledger
 from l2g.loci.kinds import Kind, judge_kind
-from l2g.loci.study_files import file_labels
+from l2g.loci.study_files import file_labels, names_by_first_rows
 from l2g.options import TableInput
 from l2g.readers.columns import recognition
 from l2g.readers.columns.effect_allele import with_effect_allele
@@ -60,11 +62,35 @@ def open_inputs(
             listed = open_table(path, _LISTED_BY_AN_INDEX, what="a credible set", ledger=ledger, columns=chosen)
             tables.append(replace(listed, study=table.stem, locus=locus))
     tables = finemap_files.most_probable_models(tables)
-    identified = [_identify(table, kind, chosen, build) for table in tables]
-    files = [InputFile(*known, label) for known, label in zip(identified, file_labels(tables), strict=True)]
+    labels = file_labels(tables)
+    shared = {} if kind else _kinds_of_parts(tables, labels, chosen, build)
+    files = [
+        InputFile(*_identify(table, shared.get(label, kind), chosen, build), label)
+        for table, label in zip(tables, labels, strict=True)
+    ]
     for layout, count in Counter(_description(file.table) for file in files if file.kind != "sumstats").items():
         ledger.note(f"Read {files[0].table.name if len(files) == 1 else f'{count} of the inputs'} as {layout}.")
     return files
+
+
+def _kinds_of_parts(
+    tables: Sequence[Table], labels: Sequence[str], chosen: Mapping[str, str], build: str | None
+) -> dict[str, str]:
+    """By label, the kind of files that are one table's chromosomes. Alone, one with few hits would pass for leads."""
+    plain = {label: table for label, table in zip(labels, tables, strict=True) if table.layout is PLAIN_LEADS}
+    parts = defaultdict(list)
+    for label, name in zip(plain, names_by_first_rows(list(plain.values()), list(plain)), strict=True):
+        parts[name, *plain[label].header].append(label)
+    kinds: dict[str, str] = {}
+    for own in (own for own in parts.values() if len(own) > 1):
+        first = plain[own[0]]
+        columns = {title: name for title, name in zip(first.titles, first.header, strict=True) if name != "line"}
+        rows = pl.concat([recognition.sample(plain[label], columns) for label in own], how="diagonal_relaxed")
+        whole = open_table(rows.drop("line"), [PLAIN_LEADS], what=_WHAT, ledger=Ledger(), columns=chosen)
+        whole = replace(whole, name=f"{first.name} and {len(own) - 1} more files")
+        if (kind := _identify(whole, None, chosen, build)[1]) != "sets":
+            kinds |= dict.fromkeys(own, kind)
+    return kinds
 
 
 def _description(table: Table) -> str:

@@ -10,20 +10,17 @@ from l2g.genome.liftover import Chain
 from l2g.io.intake import Table
 from l2g.loci.finemapping.whole_study import Finemapped, finemap_statistics
 from l2g.loci.opening import InputFile
-from l2g.loci.study_files import study_names
+from l2g.loci.study_files import names_by_first_rows
 from l2g.options.gwas import GwasOptions
 from l2g.readers.loci.studies import name_studies, unpack_keys
-from l2g.readers.statistics import sumstats
 from l2g.readers.statistics.sumstats_metadata import read_metadata
-from l2g.tables import site_chrom
 
 
 def fine_map_files(
     files: Sequence[InputFile], options: GwasOptions, build: str | None, chains: Sequence[Chain], keep_factors: bool
 ) -> list[tuple[InputFile, Finemapped]]:
     """Each study's sets, with its first file. A study that was split by chromosome is fine-mapped as one."""
-    chromosomes = [_only_chromosome(file.table) if len(files) > 1 else None for file in files]
-    names = study_names([file.table for file in files], [file.label for file in files], chromosomes)
+    names = names_by_first_rows([file.table for file in files], [file.label for file in files])
     parts = defaultdict(list)
     for file, name in zip(files, names, strict=True):
         parts[name, file.table.layout.name, frozenset(file.table.columns)].append(file)
@@ -36,17 +33,6 @@ def fine_map_files(
         build = done.build
         mapped.append((own[0], _with_traits(tables[0], done, study)))
     return mapped
-
-
-def _only_chromosome(table: Table) -> str | None:
-    """That of the first rows, if they have only one."""
-    rows = table.peek(
-        {role: name for role, name in table.columns.items() if role in ("chrom", "pos", "variant", "rsid")}
-    )
-    if rows is None or table.layout.reader == "associations":
-        return None
-    held = sumstats.sites(table, rows).drop_nulls().to_frame("site").select(site_chrom().unique()).to_series()
-    return held[0] if len(held) == 1 else None
 
 
 def _with_traits(table: Table, done: Finemapped, unnamed: str) -> Finemapped:

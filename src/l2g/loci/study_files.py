@@ -3,9 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
+from l2g.io import fields
 from l2g.io.intake import Table
+from l2g.io.ledger import Ledger
+from l2g.readers.columns.recognition import sample
 from l2g.readers.loci import finemap_files
+from l2g.readers.loci.variant_rows import only_variants
 
 _MANY_CHROMOSOMES = 5
 """Files that each hold another chromosome are one study, whatever their names, once they are this many."""
@@ -37,12 +42,27 @@ def study_names(tables: Sequence[Table], labels: Sequence[str], chromosomes: Seq
     return [name if counts[name] > 1 else label for name, label in zip(names, labels, strict=True)]
 
 
+def names_by_first_rows(tables: Sequence[Table], labels: Sequence[str]) -> list[str]:
+    """As `study_names`, for files that are yet to be read."""
+    return study_names(tables, labels, [_first_chromosome(table) if len(tables) > 1 else None for table in tables])
+
+
 def folder_name(table: Table) -> str:
     return (table.path.resolve().parent.name if table.path else "") or "study"
 
 
 def without_digits(label: str) -> str:
     return re.sub(r"\d+", "", label)
+
+
+def _first_chromosome(table: Table) -> str | None:
+    """That of the first rows, if they have only one."""
+    if table.layout.reader == "associations":
+        return None
+    placing = {role: name for role, name in table.columns.items() if role in ("chrom", "pos", "variant", "rsid")}
+    rows = only_variants(replace(table, ledger=Ledger()), sample(table, placing))
+    held = fields.locate(table, rows, rare_exponents=True)["chrom"].drop_nulls().unique()
+    return held[0] if len(held) == 1 else None
 
 
 def _are_parts(
