@@ -150,7 +150,7 @@ def test_pips_above_one_are_rescaled_and_percentages_refused(tmp_path):
 
 def test_pips_that_sum_to_less_are_scored_and_flagged():
     result = l2g.score(credible_set().with_columns(pl.col("pip") * 0.8 / 0.98), build="GRCh38")
-    assert result.loci["flags"][0] == "low_pip_sum"
+    assert result.loci["flags"][0] == "low_pip_sum;no_context"
     assert result.loci["top_score"][0] > 0
 
 
@@ -186,7 +186,7 @@ def test_a_set_of_4000_variants_is_scored():
 def test_rows_without_a_position_are_counted_and_their_loci_listed(tmp_path):
     path = write(tmp_path / "x.tsv", "locus|chrom|pos|pip\na|1|109274968|0.9\na|1|NA|0.1\nb|chrUn_gl000220|5|1")
     result = l2g.score(path, build="GRCh38")
-    assert result.loci["flags"].to_list() == ["variants_dropped", "variants_dropped;no_usable_variant"]
+    assert result.loci["flags"].to_list() == ["variants_dropped;no_context", "variants_dropped;no_usable_variant"]
     assert result.run["dropped"] == {str(path): {"no position": 2}}
 
 
