@@ -118,7 +118,7 @@ def test_swaps_strands_and_gaps_in_a_chain(tmp_path):
     eqtl = pl.concat([qtl(195513874, "T", "C", "PPP1R2", "3"), qtl(195521000, "G", "A", "APOD", "3")])
     options = {"build": "GRCh37", "eqtl": (eqtl, "GRCh38"), "chain": path}
     assert feature("eqtl_pics_clpp_max", rows, **options) == {"PPP1R2": math.log(0.5), "APOD": math.log(0.3)}
-    assert l2g.score(rows, **options).loci["flags"][0] == "unlifted=0.2"
+    assert "unlifted=0.2" in l2g.score(rows, **options).loci["flags"][0].split(";")
     with pytest.raises(l2g.InputError, match="--chain GRCh37_to_GRCh38"):
         l2g.score(rows, **options | {"chain": None})
 

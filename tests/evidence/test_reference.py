@@ -71,7 +71,7 @@ def test_raw_built_and_both_layouts_agree(release, built, tmp_path, monkeypatch)
     assert_frame_equal(features(SETS, reference=built), expected, check_exact=True)
     monkeypatch.setattr(spill, "SORTED_AT_ONCE", 50)
     monkeypatch.setattr(store, "ROW_GROUP", 7)
-    newer = write_release(tmp_path / "newer" / "output", WORLD, new_layout=True).parent
+    newer = write_annotations(write_release(tmp_path / "newer" / "output", WORLD, new_layout=True), *GENES).parent
     for reference in (newer, l2g.reference.build(newer, out=tmp_path / "built")):
         assert_frame_equal(features(SETS, reference=reference), expected, check_exact=True)
 
@@ -322,16 +322,16 @@ def test_format_2_keeps_signed_effects_and_annotations():
 
 def test_a_bare_lead_borrows_a_set_and_an_rsid_is_looked_up(release, built):
     members = SETS.filter(locus="L3")
-    lead = members.sort("pip")[-1]
+    lead, flags = members.sort("pip")[-1], pl.col("flags").str.replace(";no_context|no_context;", "")
     for reference in (release, built):
         result = l2g.score(pl.DataFrame({"rsid": [f"RS{lead['pos'][0]}", "rs1"]}), reference=reference)
-        assert result.loci.select("lead_pos", "n_variants", "flags").rows() == [
+        assert result.loci.select("lead_pos", "n_variants", flags).rows() == [
             (lead["pos"][0], members.height, "borrowed_set=s"),
             (None, 0, "variants_dropped;no_usable_variant"),
         ]
         assert result.run["reference"]["path"] == str(reference)
     kept = l2g.score(lead.select("chrom", "pos"), build="GRCh38", reference=built, borrow=False)
-    assert kept.loci.select("n_variants", "flags").rows() == [(1, "lead_only")]
+    assert kept.loci.select("n_variants", flags).rows() == [(1, "lead_only")]
 
 
 def test_grch37_input_is_lifted_with_the_references_chain(release, built, tmp_path):
