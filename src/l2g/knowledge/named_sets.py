@@ -33,7 +33,7 @@ class NamedSets:
 
     @cached_property
     def members(self) -> Lists:
-        return Lists.of(self.table["nodes"])
+        return Lists.of(self.table["nodes"], np.uint16)
 
     @cached_property
     def _worth(self) -> np.ndarray:

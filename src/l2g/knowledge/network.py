@@ -33,9 +33,10 @@ class Lists:
     items: Ints
 
     @classmethod
-    def of(cls, lists: pl.Series) -> "Lists":
+    def of(cls, lists: pl.Series, dtype: type[np.integer] = np.int64) -> "Lists":
+        """A narrower `dtype` saves a copy of long lists of which few are used."""
         starts = np.r_[0, np.cumsum(lists.list.len().to_numpy(), dtype=np.int64)]
-        return cls(starts, lists.explode().drop_nulls().to_numpy().astype(np.int64))
+        return cls(starts, lists.explode().drop_nulls().to_numpy().astype(dtype, copy=False))
 
     def take(self, nodes: Ints) -> tuple[Ints, Ints]:
         """Every (i, item) with the item in the list of nodes[i]."""

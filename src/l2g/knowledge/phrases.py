@@ -107,16 +107,19 @@ class Phrases:
 
     @classmethod
     def of(cls, names: Iterable[tuple[int, Phrase]], known: Vocabulary) -> "Phrases":
-        rows = [(owner, list(phrase.words), phrase.unknown) for owner, phrase in names if phrase.words]
-        schema = {"owner": pl.UInt32, "words": pl.List(pl.UInt16), "unknown": pl.UInt32}
-        table = pl.DataFrame(rows, schema=schema, orient="row")
-        words = Lists.of(table["words"])
-        spelling = words.sums(known.rarity**2) + table["unknown"].to_numpy() * known.rarity[-1] ** 2
+        owned = [(owner, phrase) for owner, phrase in names if phrase.words]
+        counts = np.array([len(phrase.words) for _, phrase in owned], np.int64)
+        unknown = np.array([phrase.unknown for _, phrase in owned], np.uint32)
+        items = np.array([word for _, phrase in owned for word in phrase.words], np.uint16)
+        words = Lists(np.r_[0, np.cumsum(counts)], items)
+        flat = pl.DataFrame({"row": np.repeat(np.arange(len(owned)), counts), "words": items})
+        table = flat.group_by("row", maintain_order=True).agg("words")
+        table = table.select(pl.Series("owner", [owner for owner, _ in owned], pl.UInt32), "words")
+        spelling = words.sums(known.rarity**2) + unknown * known.rarity[-1] ** 2
         # Words that are not known would have pointed elsewhere, each about as far as a known one.
-        counts = np.diff(words.starts)
-        meaning = np.linalg.norm(words.sums(known.vectors), axis=1) * np.sqrt(1 + table["unknown"].to_numpy() / counts)
+        meaning = np.linalg.norm(words.sums(known.vectors), axis=1) * np.sqrt(1 + unknown / counts)
         lengths = {"meaning": meaning, "spelling": np.sqrt(spelling)}
-        return cls(table.drop("unknown").with_columns(pl.Series(*pair, dtype=pl.Float32) for pair in lengths.items()))
+        return cls(table.with_columns(pl.Series(*pair, dtype=pl.Float32) for pair in lengths.items()))
 
     @cached_property
     def words(self) -> Lists:

@@ -28,11 +28,11 @@ _TERM_NAMES = (
 )
 _LAYOUT = Layout(
     "gene sets",
-    {"gene_id": f"targetFromSourceId|ensembl_gene|{GENE_NAMES}", "term": _TERM_NAMES},
+    {"gene_id": f"targetFromSourceId|ensembl_gene|{GENE_NAMES}", "term": _TERM_NAMES, "title": "name|description"},
     needs=("gene_id", "term"),
 )
 _WHAT = "the columns gene_id (or gene) and term, or a GMT file whose name ends in .gmt"
-_ONLY_AN_ID = r"^[A-Za-z-]{0,12}[:_-]?\d+$"
+_ONLY_AN_ID = r"^([A-Za-z]{1,8}:)?[A-Za-z-]{0,12}[:_-]?\d+$"
 
 
 def read_gene_sets(sources: Sequence[TableInput], genes: Genes, ledger: Ledger) -> GeneSets:
@@ -45,7 +45,7 @@ def read_gene_sets(sources: Sequence[TableInput], genes: Genes, ledger: Ledger) 
         rows = ledger.drop(name, rows, pl.col("gene_row").is_null(), "unknown gene")
         if not rows.height:
             raise InputError(f"{name}: no set holds a known gene. Give Ensembl gene ids or HGNC symbols.")
-        if rows["term"].unique().str.contains(_ONLY_AN_ID).all():
+        if _are_ids(rows["term"]):
             raise InputError(
                 f"{name}: its sets are called {rows['term'][0]!r} and the like. A set counts by how close its name is "
                 "to the trait's, so give each a name in words."
@@ -59,13 +59,23 @@ def read_gene_sets(sources: Sequence[TableInput], genes: Genes, ledger: Ledger) 
 def _read_table(source: TableInput, genes: Genes, ledger: Ledger) -> tuple[str, pl.DataFrame]:
     table = open_table(source, [_LAYOUT], what=_WHAT, ledger=ledger)
     frame = table.read()
-    rows = {"gene_row": find_genes(table, frame, genes), "term": fields.present(frame, "term")}
-    return table.name, pl.DataFrame(rows)
+    terms = fields.present(frame, "term")
+    if "title" in frame.columns and _are_ids(terms):
+        titles = fields.present(frame, "title")
+        # A column "name" may as well be the gene's, and then it differs within a set.
+        if pl.DataFrame({"term": terms, "title": titles}).n_unique() == terms.n_unique():
+            terms = titles
+    return table.name, pl.DataFrame({"gene_row": find_genes(table, frame, genes), "term": terms})
+
+
+def _are_ids(terms: pl.Series) -> bool:
+    return terms.unique().str.contains(_ONLY_AN_ID).all()
 
 
 def _read_gmt(source: PathLike, genes: Genes, ledger: Ledger) -> tuple[str, pl.DataFrame]:
     """A line is a set: its name, a description and its genes, between tabs."""
-    path, terms, members, count = existing_file(source, ledger), [], [], 0
+    path, count = existing_file(source, ledger), 0
+    terms, descriptions, members = [], [], []
     for number, line in text.lines(path):
         if not line.strip() or line.startswith("#"):
             continue
@@ -74,12 +84,17 @@ def _read_gmt(source: PathLike, genes: Genes, ledger: Ledger) -> tuple[str, pl.D
                 f"{path}, line {number}: {line[:60]!r} has no tabs. "
                 "A line of GMT is a name, a description and genes, with tabs between."
             )
-        name, description, *own = (cell.strip() for cell in split_line(line, "\t"))
+        name, description, *own = (cell.strip() for cell in [*split_line(line, "\t"), ""])
         if (count := count + len(own)) > MAX_MEMBERS:
             raise InputError(f"{path}: more than the limit of {MAX_MEMBERS:,} genes in all sets. Give fewer sets.")
         is_described = re.match(_ONLY_AN_ID, name) and not re.fullmatch(r"(?i)|na|none|https?:.*", description)
         terms.append((description if is_described else name) or None)
+        descriptions.append(description)
         members.append("\t".join(filter(None, own)))
+    # A set may well be described by its gene, as a regulator's targets are, but then its name holds that too.
+    alone = pl.Series([own for own, term in zip(descriptions, terms, strict=True) if own not in (term or "")], dtype=str)
+    if genes.find(alone).count() * 2 > len(terms):
+        raise InputError(f"{path}: its second column holds genes. In GMT it describes the set: add one, even of NA.")
     sets = pl.DataFrame({"gene_id": members, "term": terms}, schema=_SCHEMA)
     sets = ledger.drop(str(path), sets, pl.col("gene_id") == "", "set without genes")
     rows = sets.with_columns(pl.col("gene_id").str.split("\t")).explode("gene_id")
