@@ -54,7 +54,7 @@ def test_sources_are_merged():
     ("name", "content", "message"),
     [
         ("sets.gmt", GMT.replace("\t", ","), "line 1: .* has no tabs"),
-        ("sets.gmt", "", "no set holds a known gene"),
+        ("sets.gmt", "", "holds no named set"),
         ("entrez.gmt", "lipid uptake\tna\t3949\t338\n", "no set holds a known gene"),
         ("bare.gmt", "lipid uptake\tLDLR\tAPOB\nred cells\tHBB\tHBA1\n", "second column holds genes"),
         ("ids.tsv", "gene_id\tterm\nLDLR\tMP:0000001\n", "give each a name in words"),

@@ -1,14 +1,13 @@
 """`l2g traits`."""
 
+import l2g
 from l2g.cli.terminal import print_table
 from l2g.options.trait_options import TraitOptions
 
 
 def traits(options: TraitOptions) -> None:
     """Show the terms that a trait's name matches, and the genes that they point to."""
-    from l2g.api import trait_lookup
-
-    found = trait_lookup.traits(**vars(options))
+    found = l2g.traits(**vars(options))
     for key, name, match in found.terms.rows():
         print(f"{'Matched' if match == 'exact' else 'Closest term'}: {name} ({key})")
     if not found.sets.height:

@@ -29,7 +29,8 @@ SEEDS = 500
 SHOWN = 3
 WORTH_NAMING = 0.5
 """A set whose name is less like the trait's adds a little, but would puzzle a reader."""
-_WORTH_SAYING = {"direct": 0.5, "partners": 1.0, "spread": 1.0}
+_WORTH_SAYING = {"direct": 0.5, "partners": 1.0, "spread": float(np.arcsinh(2))}
+"""The least values that get a reason. For function and expression it is a z-score of 2."""
 _REASONS = {"node": pl.Int64, "kind": pl.String, "value": pl.Float64, "detail": pl.String}
 
 

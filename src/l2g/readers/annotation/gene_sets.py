@@ -31,6 +31,7 @@ _LAYOUT = Layout(
     {"gene_id": f"targetFromSourceId|ensembl_gene|{GENE_NAMES}", "term": _TERM_NAMES, "title": "name|description"},
     needs=("gene_id", "term"),
 )
+_NO_DESCRIPTION = r"(?i)n/?a|none|null|-|https?:.*"
 _WHAT = "the columns gene_id (or gene) and term, or a GMT file whose name ends in .gmt"
 _ONLY_AN_ID = r"^([A-Za-z]{1,8}:)?[A-Za-z-]{0,12}[:_-]?\d+$"
 
@@ -42,6 +43,8 @@ def read_gene_sets(sources: Sequence[TableInput], genes: Genes, ledger: Ledger) 
         is_gmt = is_path(source) and re.search(r"(?i)\.gmt(\.\w+){0,2}$", str(source))
         name, rows = _read_gmt(source, genes, ledger) if is_gmt else _read_table(source, genes, ledger)
         rows = ledger.drop(name, rows, pl.col("term").is_null(), "no term")
+        if not rows.height:
+            raise InputError(f"{name}: it holds no named set. Give each gene the name of its set.")
         rows = ledger.drop(name, rows, pl.col("gene_row").is_null(), "unknown gene")
         if not rows.height:
             raise InputError(f"{name}: no set holds a known gene. Give Ensembl gene ids or HGNC symbols.")
@@ -87,13 +90,13 @@ def _read_gmt(source: PathLike, genes: Genes, ledger: Ledger) -> tuple[str, pl.D
         name, description, *own = (cell.strip() for cell in [*split_line(line, "\t"), ""])
         if (count := count + len(own)) > MAX_MEMBERS:
             raise InputError(f"{path}: more than the limit of {MAX_MEMBERS:,} genes in all sets. Give fewer sets.")
-        is_described = re.match(_ONLY_AN_ID, name) and not re.fullmatch(r"(?i)|na|none|https?:.*", description)
-        terms.append((description if is_described else name) or None)
-        descriptions.append(description)
+        if re.fullmatch(_NO_DESCRIPTION, description):
+            description = ""
+        terms.append((description if description and re.match(_ONLY_AN_ID, name) else name) or None)
+        # The targets of a regulator may well be described by its symbol, but then their name holds that too.
+        descriptions.append(None if description in name else description)
         members.append("\t".join(filter(None, own)))
-    # A set may well be described by its gene, as a regulator's targets are, but then its name holds that too.
-    alone = pl.Series([own for own, term in zip(descriptions, terms, strict=True) if own not in (term or "")], dtype=str)
-    if genes.find(alone).count() * 2 > len(terms):
+    if genes.find(pl.Series(descriptions, dtype=pl.String)).count() * 2 > len(terms):
         raise InputError(f"{path}: its second column holds genes. In GMT it describes the set: add one, even of NA.")
     sets = pl.DataFrame({"gene_id": members, "term": terms}, schema=_SCHEMA)
     sets = ledger.drop(str(path), sets, pl.col("gene_id") == "", "set without genes")
