@@ -33,6 +33,8 @@ ASTHMA, HEIGHT, DIABETES = "MONDO:0004979", "EFO:0004339", "MONDO:0005148"
         ("Blood metabolite levels [glycine]", "glycine measurement"),
         ("IL-6 levels", "interleukin-6 measurement"),
         ("LDL cholesterol", "low density lipoprotein cholesterol measurement"),
+        ("LDL direct", "low density lipoprotein cholesterol measurement"),
+        ("T2DadjBMI", "type 2 diabetes mellitus"),
         ("BMI", "body mass index"),
         ("Gout or psoriasis", "gout; psoriasis"),
     ],

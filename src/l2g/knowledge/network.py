@@ -30,7 +30,7 @@ class Lists:
     """A list of numbers for each node, or each of some other things, end to end."""
 
     starts: Ints
-    items: Ints
+    items: np.ndarray
 
     @classmethod
     def of(cls, lists: pl.Series, dtype: type[np.integer] = np.int64) -> "Lists":

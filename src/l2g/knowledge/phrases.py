@@ -81,7 +81,7 @@ class Vocabulary:
             length = np.sqrt(rarity @ rarity + phrase.unknown * self.rarity[-1] ** 2)
             for word, share in zip(words, (rarity / length).tolist(), strict=True):
                 spelling[word] = spelling.get(word, 0) + weight * share
-        length = np.linalg.norm(meaning)
+        length = float(np.linalg.norm(meaning))
         shares = np.array(list(spelling.values()), np.float32) / (sum(weights) if weights else len(wordings))
         return Query(np.array(list(spelling), np.int64), shares, meaning / max(length, 1e-9))
 

@@ -8,6 +8,7 @@ from l2g.knowledge.words import words_of
 ABBREVIATIONS = {
     "adhd": "attention deficit hyperactivity disorder",
     "afib": "atrial fibrillation",
+    "apoa1": "apolipoprotein A 1",
     "apob": "apolipoprotein B",
     "bmd": "bone mineral density",
     "bmi": "body mass index",
@@ -22,14 +23,28 @@ ABBREVIATIONS = {
     "ibd": "inflammatory bowel disease",
     "ldl": "low density lipoprotein",
     "nafld": "non-alcoholic fatty liver disease",
+    "ocd": "obsessive-compulsive disorder",
     "pcos": "polycystic ovary syndrome",
     "ptsd": "post-traumatic stress disorder",
     "shbg": "sex hormone-binding globulin",
     "t1d": "type 1 diabetes",
     "t2d": "type 2 diabetes",
+    "tsh": "thyroid stimulating hormone",
     "whr": "waist-hip ratio",
 }
 """Only those that have one meaning in a GWAS. AD, CD, MS and the like have several."""
+_EVERYDAY = (
+    (r"\b([hl]dl)(-?c|\s+direct)\b", r"\1 cholesterol"),
+    (r"\blp\s?\(a\)", "lipoprotein A"),
+    (r"\bdrinks per week\b", "alcohol consumption"),
+    (r"\byears of (schooling|education)\b", "educational attainment"),
+    (r"\bmorning(ness| person)\b", "chronotype"),
+    (r"^\s*smoking\s*$", "smoking behavior"),
+    (r"\b(skin )?tanning\b", "suntan"),
+    (r"\bwell-being\b", "wellbeing"),
+    (r"\bworrier\b", "worry"),
+)
+"""What studies commonly call a trait, where the ontologies lack it or give it to another term."""
 
 _PEOPLES = (
     r"(east |south )?asians?|europeans?|africans?( americans?)?|hispanics?|japanese|chinese|finnish"
@@ -45,7 +60,7 @@ _AROUND = (
     r"\b(non-)?cancer (illness )?code\b|\bself[- ]reported\b|\btreatment/medication code\b",
     r"\b(doctor[- ]diagnosed|diagnosed by (a )?doctor|not elsewhere classified|estimated)\b",
     r"\billnesses of (mother|father|siblings?)\b",
-    r"\b[\w-]+-adjusted\b",
+    r"\b[\w-]+-adjusted\b|_?adj_?bmi\b",
     rf"\b(\w+ ){{0,2}}(controls? excl|excluded from|control exclusions){_END}",
     rf"\b((un)?adjusted|adj\b|corrected for|condition(al|ed)|exclud(e|ing)|excl\b|without|requires?\b|including){_END}",
     r"\b((strict|wide|broad|varying) )?definitions?( combined)?\b|\bstrict\b",
@@ -90,6 +105,8 @@ class Wording:
 
 
 def spelled_out(name: str) -> str:
+    for pattern, replacement in _EVERYDAY:
+        name = re.sub(pattern, replacement, name, flags=re.IGNORECASE)
     return re.sub(
         r"[^\W_]+", lambda word: ABBREVIATIONS.get(word[0]) or ABBREVIATIONS.get(word[0].lower(), word[0]), name
     )
