@@ -7,7 +7,7 @@ from pathlib import Path
 
 from knowledge_sources import Ontology, Term, hpo, indra_ontology, lineages, recent_ontology
 
-from l2g.knowledge.words import words_of
+from l2g.knowledge.plain_words import words_of
 
 NOT_TRAITS = {
     "BFO:0000040",  # material entity

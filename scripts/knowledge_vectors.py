@@ -12,7 +12,7 @@ import polars as pl
 from knowledge_sources import pinned_file
 from scipy import sparse
 
-from l2g.knowledge.words import words_of
+from l2g.knowledge.plain_words import words_of
 
 DIMENSIONS = 112
 EMBEDDED_NAMES, FITTED_NAMES = 3, 8

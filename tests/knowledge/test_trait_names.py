@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from l2g.errors import InputError
 from l2g.knowledge.network import knowledge_table
 from l2g.knowledge.phrases import Phrases, vocabulary
+from l2g.knowledge.plain_words import words_of
 from l2g.knowledge.traits import LONGEST_NAME, known_trait, match_trait, suggest_traits
-from l2g.knowledge.words import words_of
 
 ASTHMA, HEIGHT, DIABETES = "MONDO:0004979", "EFO:0004339", "MONDO:0005148"
 

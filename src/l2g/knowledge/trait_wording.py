@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from l2g.knowledge.words import words_of
+from l2g.knowledge.plain_words import words_of
 
 ABBREVIATIONS = {
     "adhd": "attention deficit hyperactivity disorder",

@@ -10,8 +10,8 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.knowledge.network import knowledge_table
 from l2g.knowledge.phrases import Phrase, Phrases, Query, vocabulary
+from l2g.knowledge.plain_words import words_of
 from l2g.knowledge.trait_wording import Wording, is_code, is_vague, spelled_out
-from l2g.knowledge.words import words_of
 
 LONGEST_NAME = 2000
 """Characters. The GWAS Catalog's longest has under 500."""
