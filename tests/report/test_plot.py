@@ -18,7 +18,7 @@ from report_samples import EXAMPLE
 import l2g
 from l2g.errors import InputError
 from l2g.loci.finemapping.region_points import REACH, region_points
-from l2g.report.words import FAINT, LD_COLOURS
+from l2g.report.words import LD_COLOURS, SKY
 
 SYNTHETIC = Path(__file__).resolve().parents[2] / "examples" / "synthetic"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -65,7 +65,7 @@ def test_each_variant_is_drawn_at_its_p_value_in_the_colour_of_its_ld(run):
 def test_without_a_panel_no_ld_is_claimed():
     result = l2g.score(SYNTHETIC / "gwas.tsv", build="GRCh38")
     figure = result.plot(result.loci["locus"][0])
-    assert list(dots(figure)) == [FAINT] and "r²" not in figure.svg and "Association" in figure.svg
+    assert list(dots(figure)) == [SKY] and "r²" not in figure.svg and "Association" in figure.svg
 
 
 def test_thinning_keeps_every_strong_variant_and_bounds_the_rest():
@@ -133,5 +133,6 @@ def test_the_command_saves_a_figure_and_scoring_loads_no_converter(run, tmp_path
     name = result.loci["locus"][0]
     subprocess.run([sys.executable, "-m", "l2g", "plot", out, "--locus", name, "-o", tmp_path / "a.svg"], check=True)
     assert (tmp_path / "a.svg").read_text(encoding="utf-8") == result.plot(name).svg
-    code = "import sys, l2g; l2g.score(sys.argv[1], out=sys.argv[2]); assert not {'vl_convert', 'matplotlib'} & {*sys.modules}"
+    code = "import sys, l2g; l2g.score(sys.argv[1], out=sys.argv[2]); "
+    code += "assert not {'vl_convert', 'matplotlib'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code, EXAMPLE, tmp_path / "out"], check=True)

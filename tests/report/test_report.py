@@ -14,9 +14,10 @@ from report_samples import EXAMPLE, HOSTILE, SORT1
 import l2g
 from l2g.errors import InputError
 from l2g.report import words
-from l2g.report.about import provenance
+from l2g.report.about import provenance, supplies
 from l2g.report.canvas import LEFT, RIGHT
 from l2g.report.figure import locus_figure
+from l2g.report.gene_facts import gene_facts
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -141,6 +142,18 @@ def test_folders_are_taken_from_every_part_of_the_provenance(result):
     told = provenance(run)
     assert "secret" not in str(told)
     assert told["notes"] == ["panel lacks 2 leads.", "Used a.tsv, with beta/se."]
+
+
+def test_the_gene_prior_tells_a_gene_of_the_liver_from_one_of_every_tissue(result):
+    ids = result.findings.genes.filter(pl.col("gene").is_in(["VTN", "RB1"])).sort("gene")["gene_id"]
+    facts = dict(gene_facts(result.findings, ids).rows())
+    rb1, vtn = (float(re.search(r"is ([\d.]+) times", facts[gene_id])[1]) for gene_id in ids)
+    assert rb1 < 5 and vtn > 50
+
+
+def test_the_page_says_what_the_trait_was_read_as():
+    run = l2g.score(EXAMPLE, trait="asthma").run
+    assert supplies(run)["trait"][1:3] == (True, "asthma was read as asthma")
 
 
 def test_every_flag_of_a_locus_has_a_meaning():

@@ -98,16 +98,20 @@ def test_saved_plots_name_their_locus_and_keep_its_warnings(visit, result):
     for button in ("#save-figure", "#save-chart"):
         name, svg = saved(page, button)
         assert name.startswith("LDL_sort1") and "sort1" in svg_text(svg) and FLAGS["mhc"] in svg_text(svg)
-    page = visit(study="LDL", locus="sort1", **{"in": "LDL"})
+    page = visit(findings, study="LDL", locus="sort1", **{"in": "LDL"})
     assert saved(page, "#save-figure")[1] == result.plot("sort1", study="LDL").svg
     name, svg = saved(page, "#save-overview")
     assert name == "LDL_overview.svg" and "LDL: top scores at" in svg_text(svg)
 
 
-@pytest.mark.parametrize(("media", "width"), [("screen", 360), ("print", 703)], ids=["phone", "A4"])
-def test_nothing_is_cut_off(visit, media, width):
+@pytest.mark.parametrize(
+    ("media", "width"), [("screen", 360), ("screen", 1024), ("print", 703)], ids=["phone", "tablet", "A4"]
+)
+def test_nothing_is_cut_off(visit, result, media, width):
+    flags = pl.lit("mhc;significant_rows_dropped;local_evidence_favours=ATG16L1")
+    findings = replace(result.findings, loci=result.findings.loci.with_columns(flags=flags))
     for address in ({"study": HOSTILE, "locus": HOSTILE}, {"locus": "sort1"}, {"view": "genes", "gene": "SORT1"}):
-        page = visit(**address)
+        page = visit(findings, **address)
         page.emulate_media(media=media)
         page.set_viewport_size({"width": width, "height": 700})
         assert page.evaluate(CUT_OFF) == []

@@ -85,7 +85,7 @@ def test_search_history_genes_and_a_phone_work_in_firefox(tab, tmp_path):
     tab.click("#clear")
     tab.shows("#shown", "1\N{EN DASH}12 of")
     tab.click("#locus-back")
-    assert "sort1&" not in tab.value("location.hash") + "&"
+    assert "study=LDL&locus=sort1" not in tab.value("location.hash")
     tab.value("history.back()")
     tab.shows("#locus-title", "sort1 in LDL")
 

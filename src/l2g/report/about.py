@@ -49,9 +49,9 @@ def _knowledge(run: Mapping[str, Any]) -> Supply:
     """It says what each trait was taken to be, since a wrong match would favour the wrong genes."""
     read = dict.fromkeys(
         f"{trait['text']} was read as {trait['matched']}" if trait["matched"] else f"{trait['text']} is not known"
-        for trait in run.get("traits", [])
+        for trait in run["traits"]
     )
-    return Supply("Trait knowledge", bool(run.get("knowledge")), "; ".join(read) or "Name the trait with --trait.")
+    return Supply("Trait knowledge", run["knowledge"], "; ".join(read) or "Name the trait with --trait.")
 
 
 def _from_sources(label: str, reached: Mapping[str, int], loci: int) -> Supply:

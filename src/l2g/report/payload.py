@@ -8,6 +8,7 @@ import base64
 import gzip
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 from typing import Any
 
@@ -18,6 +19,7 @@ from l2g.report import words
 from l2g.report.about import supplies
 from l2g.report.canvas import FONT
 from l2g.report.drawing import draw
+from l2g.report.gene_facts import gene_facts
 from l2g.report.selection import Details, members_of, rows_of
 from l2g.report.terms import PARTIAL_TERMS, TERMS
 from l2g.results.independence import rival_calls
@@ -33,6 +35,7 @@ MOST_RIVALS = 5
 BLOCK = 50
 """Loci to a compressed block."""
 TABLED_VARIANTS = 20
+_GENE_COLUMNS = ("gene_id", "name", "score", "distance", "nearest", "biotype", "partial", "terms", "facts")
 _SEARCHED_FOR = {*QTL_KINDS, "link", "polyphen"}
 """Evidence at a set's variants, of which a gene may have none."""
 _MEGABASES = (249, 243, 198, 191, 182, 171, 159, 146, 141, 136, 135, 134, 115, 107, 103, 90, 83, 80, 59, 64, 48, 51,
@@ -70,7 +73,12 @@ class Payload:
         return f'{{"loci":{_columns(self._loci())},{_json(about)[1:]}'
 
     def blocks(self) -> Iterator[tuple[str, str]]:
-        """The name and the text of each."""
+        """The name and the text of each. One is compressed while the next is drawn."""
+        with ThreadPoolExecutor(1) as aside:
+            packing = [(name, aside.submit(_packed, text)) for name, text in self._block_texts()]
+        return ((name, packed.result()) for name, packed in packing)
+
+    def _block_texts(self) -> Iterator[tuple[str, str]]:
         calls = self.calls.sort("score", descending=True, maintain_order=True)
         tables = {
             "names": self._names(),
@@ -78,12 +86,12 @@ class Payload:
             "targets": self._targets(),
             "calls": calls.select("set", "gene_id", "rank", pl.col("score").round(4)),
         }
-        yield from ((name, _packed(_columns(table))) for name, table in tables.items())
+        yield from ((name, _columns(table)) for name, table in tables.items())
         details = _details(self.findings, self.listed.head(MOST_DETAILED))
         for number in count():
             if not (block := list(islice(details, BLOCK))):
                 return
-            yield str(number), _packed(f"[{','.join(block)}]")
+            yield str(number), f"[{','.join(block)}]"
 
     def _chromosomes(self) -> list[tuple[str, int]]:
         """Each with its length. Y and MT are left out unless they have a locus."""
@@ -153,8 +161,10 @@ class Payload:
 def _details(findings: Findings, loci: pl.DataFrame) -> Iterator[str]:
     """For each locus, as JSON: its figure, and its tables of genes, variants and evidence."""
     details = Details(findings, loci)
+    facts = gene_facts(findings, details.genes.filter("explained")["gene_id"]).with_columns(explained=True)
+    candidates = details.genes.join(facts, on=["gene_id", "explained"], how="left", maintain_order="left")
     tables = [
-        details.genes.select("set", "gene_id", "name", "score", "distance", "nearest", "biotype", "partial", "terms"),
+        candidates.select("set", *_GENE_COLUMNS),
         details.variants.select("set", "name", "rsid", "pip").group_by("set").head(TABLED_VARIANTS),
         details.evidence,
     ]
@@ -179,4 +189,4 @@ def _json(value: Any) -> str:
 
 
 def _packed(text: str) -> str:
-    return base64.b64encode(gzip.compress(text.encode(), compresslevel=3, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=5, mtime=0)).decode()

@@ -10,7 +10,7 @@ import polars as pl
 from l2g.loci.finemapping.region_points import REACH
 from l2g.report.canvas import LEFT, MARGIN, RIGHT, Window, round_step, safe_text
 from l2g.report.selection import Locus
-from l2g.report.words import FAINT, INK, LD_COLOURS, MUTED, RULE
+from l2g.report.words import FAINT, INK, LD_COLOURS, MUTED, RULE, SKY
 
 TOP, PIP_BOTTOM, REGION_BOTTOM = 72, 162, 252
 GENOME_WIDE = -math.log10(5e-8)
@@ -62,7 +62,7 @@ def _region(locus: Locus, points: pl.DataFrame, window: Window) -> Iterator[str]
     y = np.rint(np.interp(neglogp[inside], (0, scale.ceiling), (REGION_BOTTOM, TOP))).astype(int)
     # Shade 0 is unknown LD. Higher shades are drawn later, and so on top.
     shade = np.where(np.isnan(r2[inside]), 0, np.digitize(r2[inside], list(LD_COLOURS)))
-    for number, colour in enumerate([FAINT, *LD_COLOURS.values()]):
+    for number, colour in enumerate([FAINT if shade.any() else SKY, *LD_COLOURS.values()]):
         own = np.flatnonzero(shade == number)
         own = own[np.unique(x[own] // _CELL * REGION_BOTTOM + y[own] // _CELL, return_index=True)[1]]
         yield _dots(zip(x[own].tolist(), y[own].tolist(), strict=True), colour, 5)

@@ -34,7 +34,7 @@ FLAGS = {
     "p_disagrees": "The p-value and beta/se disagree. The p-value was used.",
     "p_assumed": "The lead variant had no p-value, so PICS took it to be just significant.",
     "prior_widened": "The lead's effect was too large for the usual prior, which was widened.",
-    "ld_mismatch": "The statistics contradict the LD panel, so the region is reported as one signal.",
+    "ld_mismatch": "The statistics contradict the LD panel, so signals may be missing here.",
     "not_in_panel": "The LD panel lacks the lead or much of the set, so it was not used here.",
     "variants_not_in_panel": "A variant strong enough to be causal is in no set, because the LD panel lacks it.",
     "no_effect_direction": "Without signed effects and alleles, the region's signals could not be separated.",

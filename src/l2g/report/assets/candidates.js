@@ -2,20 +2,17 @@
 
 const LEAST_GENES = 5;
 
-/**
- * With nothing found, a partial score only says how few rivals the gene has. A gene that is not explained lists only
- * its strong evidence, so it has none at all only if no gene of the locus scores less.
- */
-function noneFound(term, at, gene, details) {
-  if (!term.searched || itemsOf(details, gene, term).length) return false;
-  return Boolean(gene.terms) || details.genes.every((other) => other.partial[at] >= gene.partial[at]);
+/** With nothing found, a partial score would only say how few rivals the gene has. */
+function noneFound(gene) {
+  const title = !gene.terms && "Only strong evidence is listed for a gene that scores this little";
+  return html("span", { class: "muted none", title }, "None found");
 }
 
 function partialColumn(term, at, details) {
   const cell = (gene) => {
     const score = gene.partial[at];
     if (score === null) return html("span", { class: "muted", title: "Not measured" }, "–");
-    if (noneFound(term, at, gene, details)) return html("span", { class: "muted none" }, "None found");
+    if (term.searched && !itemsOf(details, gene, term).length) return noneFound(gene);
     const shaded = html("span", {}, scoreText(score));
     shaded.style.background = `rgb(0 114 178 / ${0.5 * score})`;
     return shaded;

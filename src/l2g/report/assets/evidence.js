@@ -20,7 +20,7 @@ function evidenceColumns(locus) {
   return [
     { title: "Kind", cell: (item) => [html("b", {}, kindText(item)), html("small", {}, measureText(item))] },
     { title: "Variant", cell: (item) => item.variant && variant(item), kind: "name" },
-    { title: "Finding and source", cell: findingCell, kind: "name finding" },
+    { title: "Finding and source", cell: findingCell, kind: "name" },
   ];
 }
 

@@ -10,7 +10,7 @@ function callColumns(gene) {
     return rivals && [html("span", { class: "flag" }, "top gene differs"), " ", rivals];
   };
   return [
-    { title: "Locus", cell: place, kind: "name" },
+    { title: "Locus", cell: place, kind: "name locus" },
     { ...STUDY_COLUMN, cell: ({ locus }) => studyText(locus.study) },
     { title: "Lead", cell: ({ locus }) => locus.rsid ?? locus.place },
     scoreColumn("Score", "score"),

@@ -65,7 +65,7 @@ const LOCUS_LIST = {
     { title: "Nearest gene", key: (locus) => locus.nearest_gene, cell: nearestGene },
     { title: "Other genes", key: (locus) => locus.others[0] ?? null, cell: otherGenes },
     ...(TRAIT_OF_STUDY.size > 1 ? [STUDY_COLUMN] : []),
-    { title: "Locus", key: (locus) => locus.locus, kind: "name" },
+    { title: "Locus", key: (locus) => locus.locus, kind: "name locus" },
     { title: "Lead", key: alongGenome, cell: (locus) => locus.place },
     { title: "Variants", key: (locus) => locus.n_variants, kind: "number", falling: true },
     { title: "Flags", key: (locus) => locus.flags.join(";") || null, cell: flagChips, kind: "words" },

@@ -37,9 +37,10 @@ function reason(term, value, gene, details) {
   if (Math.abs(value) < LARGE_TERM) return "";
   if (term.column === "distance") return distanceReason(gene, details.genes);
   if (term.column === "competition") return competitionReason(gene, details.genes, value);
+  if (term.column === "gene_prior" && gene.facts) return gene.facts;
   const kinds = [...grouped(itemsOf(details, gene, term), (item) => [item.kind]).values()];
   const found = kinds.map(([strongest]) => itemReason(strongest)).join(". ");
-  if (found) return value > 0 ? found : `Too weak to count in its favour. ${found}`;
+  if (found) return value > 0 ? found : "What was found is too weak to count in its favour";
   if (term.searched) return "None found for this gene";
   return `${value > 0 ? "Above" : "Below"} a typical candidate. ${term.meaning}`;
 }
