@@ -25,7 +25,7 @@ def seconds_to_open(report: Path, chromium: str) -> float:
     """The median time in a new tab until the overview, the table and the first locus are painted."""
     seconds = []
     with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
+        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
         for _ in range(3):
             page = browser.new_page()
             started = time.perf_counter()

@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 RS12740374 = 109_274_968
 MOST_BYTES = 300_000
 LINKS = ("pchic_jung2019", "pchic_cd34", "fantom5_enhancer_tss", "abc_heart")
-EQTLS = ("eqtl_catalogue_leads", "QTD000261.credible_sets", "sort1_eqtl_credible_sets")
+EQTLS = ("gtex_v8_eqtl_leads.parquet", "sort1_eqtl_credible_sets.tsv.gz")
 
 
 def main() -> None:
@@ -27,7 +27,8 @@ def main() -> None:
         out = Path(scratch) / "ldl"
         result = l2g.score(
             data / "loci/ldl_credible_sets.tsv",
-            eqtl=[data / f"evidence/{name}.tsv.gz" for name in EQTLS],
+            trait="LDL cholesterol",
+            eqtl=[data / "evidence" / name for name in EQTLS],
             pqtl=data / "evidence/pqtl_ukb_leads.tsv.gz",
             sqtl=data / "evidence/sqtl_gtex_leads.tsv.gz",
             links=[data / f"evidence/{name}.grch37.tsv.gz@GRCh37" for name in LINKS],
@@ -36,11 +37,14 @@ def main() -> None:
             out=out,
         )
         locus = result.loci.filter(chrom="1", lead_pos=RS12740374)["locus"].item()
-        browser = driver.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1200, "height": 900}, device_scale_factor=1.1)
+        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        page = browser.new_page(viewport={"width": 1200, "height": 900}, device_scale_factor=1)
         page.goto(f"{(out / 'report.html').as_uri()}#{urlencode({'locus': locus, 'gene': 'SORT1'})}")
         page.wait_for_selector("#why svg")
-        picture = page.locator("#locus").screenshot()
+        page.evaluate("scrollTo(0, 0)")
+        box = page.locator("#locus").bounding_box()
+        last = page.locator("#evidence tbody tr").first.bounding_box()
+        picture = page.screenshot(full_page=True, clip=box | {"height": last["y"] + last["height"] - box["y"]})
     if len(picture) > MOST_BYTES:
         sys.exit(f"The picture has {len(picture):,} bytes, more than {MOST_BYTES:,}. Lower device_scale_factor.")
     (ROOT / "docs" / "report.png").write_bytes(picture)

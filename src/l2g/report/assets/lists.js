@@ -103,9 +103,10 @@ const GENE_LIST = {
   ],
   tier(row, { genes, word, tier }) {
     if (genes.some((gene) => gene.gene_id === row.gene_id)) return TIER.exact;
-    const texts = [row.gene, row.study, TRAIT_OF_STUDY.get(row.study), row.tissue];
+    const texts = [row.gene, row.study, TRAIT_OF_STUDY.get(row.study), row.tissue].map((text) => text?.toLowerCase());
+    if (texts.includes(word)) return TIER.exact;
     if (!genes.length && row.calls().some((call) => tier(call.locus) < TIER.partial)) return TIER.explained;
-    return texts.some((text) => text?.toLowerCase().includes(word)) ? TIER.partial : TIER.none;
+    return texts.some((text) => text?.includes(word)) ? TIER.partial : TIER.none;
   },
   filters: {
     in: (row, study) => row.study === study,
