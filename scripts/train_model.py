@@ -31,12 +31,13 @@ SOURCES = (
     "Links: Jung 2019; Mifsud 2015; FANTOM5 (Andersson 2014); ABC (Nasser 2021)",
     "Mouse phenotypes: MGI (CC-BY-4.0)",
 )
-TRUST = {"weeks": 0.5, "weeks_sets": 0.3, "biobanks": 0.7, "burden": 0.7, "disease": 0.7, "gold": 1.0, "platform": 0.3}
-"""The weight of one positive gene. The first three overlap, the next two are noisy, and the last repeats the 445."""
+TRUST = {"weeks": 0.7, "weeks_sets": 0.3, "biobanks": 1.0, "burden": 0.7, "disease": 0.6, "gold": 1.0, "platform": 0.3}
+"""The weight of one positive gene. The Weeks sets overlap, burden and disease are noisy, and the Platform repeats gold."""
 NON_CODING = ("weeks", "weeks_sets", "biobanks")
 """Their signals were chosen for being non-coding. Left alone, they would teach that a coding variant is bad."""
-KNOWLEDGE = {"built in": 0.55, "with mouse": 0.35, "of an unrelated trait": 0.1}
-"""The share of loci that get each. Some users name the wrong trait, and some names are matched badly."""
+KNOWLEDGE = {"built in": 0.4, "with mouse": 0.3, "of an unrelated trait": 0.3}
+"""The share of loci that get each. The last bounds the harm of a wrong or badly matched name, and is left out of
+calibration."""
 FOLDS = ("1 8 16 X", "7 10 11 14 Y MT", "9 17 18 19 22", "2 4 6 13 15", "3 5 12 20 21")
 """With about as many labelled genes in each. No figure from the last was seen until the design was fixed."""
 
@@ -54,9 +55,11 @@ def with_some_knowledge(rows: pl.DataFrame, data: Path) -> pl.DataFrame:
     parts = [
         public.with_knowledge(plain),
         public.with_knowledge(mouse, public.mouse_phenotypes(data)),
-        public.with_knowledge(public.with_traits(unrelated, public.unrelated_traits(rows["trait"], seed=0))),
+        public.with_knowledge(
+            public.with_traits(unrelated, public.unrelated_traits(rows["trait"], seed=0))
+        ).with_columns(decoy=True),
     ]
-    return pl.concat(parts).sort("set", maintain_order=True)
+    return pl.concat(parts, how="diagonal").sort("set", maintain_order=True)
 
 
 def training_set(sets: dict[str, pl.DataFrame], data: Path) -> pl.DataFrame:

@@ -203,7 +203,7 @@ FEATURES: tuple[Feature, ...] = (
     Feature("dist_fade", "distance", 1, "From 1 down to 0 over the last 700 kb in which a gene is a candidate"),
     Feature("vep_altering", "pathogenicity", 1,
             "Sum of PIP x harm to the protein: 0 if synonymous, 1 if missense (scaled by PolyPhen), 2 for a loss"),
-    # These three counts measure how well a gene is studied, and flatter curated labels.
+    # These three counts measure how well a gene is studied, and flatter curated labels. Only one is shipped.
     Feature("gene_partners", "gene_prior", 1, "STRING partners with a score of 0.8 or more", "gene",
             of_genes=partial(from_network, pl.col("partners").list.len())),
     Feature("gene_go_terms", "gene_prior", 1, "GO terms annotated to the gene", "gene",
@@ -230,15 +230,14 @@ FEATURES: tuple[Feature, ...] = (
     Feature("qtl_clpp_max", "qtl", 1, "Largest ln CLPP with a cis QTL of any kind",
             formula=pl.max_horizontal(f"{kind}_pics_clpp_max" for kind in QTL_KINDS)),
     # H4, unlike CLPP, is about the same for a shared lead and for a shared set.
-    Feature("qtl_h4_max", "qtl", 1, "Largest H4 with a cis QTL of any kind", knots=(0, 1), formula=_H4),
-    Feature("qtl_h4_share", "qtl", 1, "That over its sum among the locus's coding genes, if the sum passes 1", knots=(0, 1),
+    Feature("qtl_h4_max", "qtl", 1, "Largest H4 with a cis QTL of any kind", formula=_H4),
+    Feature("qtl_h4_share", "qtl", 1, "That over its sum among the locus's coding genes, if over 1", knots=(0, 1),
             formula=_H4 / (_H4 * pl.col("gene_is_coding").fill_null(1)).sum().over("set").clip(1)),
     # A variant of PIP p that multiplies a gene's odds by k multiplies them by 1 + p (k - 1).
     Feature("vep_altering_odds", "pathogenicity", 1, "ln(1 + 3 x `vep_altering`)", knots=(0, 2), trees=True,
             formula=(3 * pl.col("vep_altering")).log1p()),
-    # With a trait, what is known of the gene for that trait says more, and does not favour famous genes so much.
-    Feature("gene_annotation", "gene_prior", 1, "ln(1 + `gene_go_terms`), only without a trait", "trait", knots=(0, 5),
-            formula=pl.when(pl.col("knowledge_direct").is_null()).then(pl.col("gene_go_terms").fill_null(0).log1p())),
+    Feature("gene_annotation", "gene_prior", 1, "ln(1 + `gene_go_terms`)", "gene", knots=(0, 5),
+            formula=pl.col("gene_go_terms").log1p()),
     *_distance_inputs("foot"),
     *_distance_inputs("tss"),
 )  # fmt: skip

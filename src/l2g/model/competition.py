@@ -21,8 +21,8 @@ class Assumptions:
     elsewhere: float = 0.3
     """The odds of "none of these genes", in typical candidates. Labelled loci are chosen for having a causal gene
     nearby, so they cannot say; without this a lone distant gene would score 1."""
-    noncoding: float = 0.1
-    """The odds of a non-coding gene, against a coding one with the same evidence. The labels have next to none."""
+    noncoding: float = 0.3
+    """The odds of a non-coding gene, against a coding one of which as little is known. The labels have next to none."""
     noncoding_by_position: float = 0.08
     """The most odds that a locus's non-coding genes without a QTL have together, against all of its others. Such
     genes cover much of the genome, so lying in one says little."""

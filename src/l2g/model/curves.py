@@ -8,8 +8,6 @@ from typing import TypedDict
 
 import numpy as np
 
-from l2g.model.trees import Predictor
-
 
 class Curve(TypedDict):
     knots: list[float]
@@ -19,18 +17,22 @@ class Curve(TypedDict):
     """For a gene whose value is unknown."""
 
 
-def with_curves(trees: Predictor, curves: Mapping[str, Curve], names: Sequence[str]) -> Predictor:
-    def predict(inputs: np.ndarray) -> np.ndarray:
-        margin = trees(inputs)
-        for name, curve in curves.items():
-            margin += height(curve, inputs[names.index(name)])
-        return margin
-
-    return predict
+def summed_curves(curves: Mapping[str, Curve], names: Sequence[str], inputs: np.ndarray) -> np.ndarray:
+    """`inputs` has a row for each of `names`, and a column for each gene."""
+    total = np.zeros(inputs.shape[1])
+    for name, curve in curves.items():
+        total += _height(curve, inputs[names.index(name)])
+    return total
 
 
-def height(curve: Curve, values: np.ndarray) -> np.ndarray:
-    unknown = np.isnan(values)
+def _height(curve: Curve, values: np.ndarray) -> np.ndarray | float:
+    unknown, knots, heights = np.isnan(values), curve["knots"], curve["values"]
     if unknown.all():
-        return np.full(len(values), curve["missing"])
-    return np.where(unknown, curve["missing"], np.interp(values, curve["knots"], curve["values"]))
+        return curve["missing"]
+    # With so few knots, a sum of ramps is several times quicker than np.interp.
+    height = np.full(len(values), heights[0], np.float32)
+    for low, high, rise in zip(knots, knots[1:], np.diff(heights).tolist(), strict=False):
+        if rise:
+            height += (np.minimum(np.maximum(values, low), high) - low) * (rise / (high - low))
+    height[unknown] = curve["missing"]
+    return height

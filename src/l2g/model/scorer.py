@@ -17,9 +17,8 @@ from l2g.genome.intervals import Ints
 from l2g.matrix.candidates import Reach
 from l2g.matrix.catalog import describe
 from l2g.model.competition import STANDING, Assumptions, Standing
-from l2g.model.curves import with_curves
 from l2g.model.design import columns_for, design, with_derived
-from l2g.model.judging import REGIMES, Judged, Member, probability
+from l2g.model.judging import AS_FITTED, REGIMES, Judged, Member, probability
 from l2g.model.model_folder import FULL, file_name, read_folder
 from l2g.model.trees import no_trees, predictor
 from l2g.tables import CHROMOSOMES
@@ -61,6 +60,13 @@ class Model:
         return columns_for([*self.inputs, *(STANDING if self.reach.noncoding else ())])
 
     @property
+    def reads_links(self) -> bool:
+        """Its training may have found that they add nothing."""
+        links = [name for name in self.inputs if describe(name).category == "chromatin"]
+        folds = self.manifest["curves"][FULL]
+        return any(name not in curves or any(curves[name]["values"]) for name in links for curves in folds)
+
+    @property
     def gene_scores(self) -> list[str]:
         """Those among them that come from `--gene-scores`."""
         return self.manifest["gene_scores"]
@@ -84,7 +90,8 @@ class Model:
             manifest, names = self.manifest, self.manifest["models"][model]
             trees = self.trees.get(file_name(model, fold))
             self._members[model, fold] = Member(
-                with_curves(predictor(trees) if trees else no_trees, manifest["curves"][model][fold], names),
+                predictor(trees) if trees else no_trees,
+                manifest["curves"][model][fold],
                 names,
                 np.array([manifest["typical"][fold][name] for name in names], np.float32),
                 manifest["objective"],
@@ -193,7 +200,7 @@ class Prediction:
             at, judged = np.searchsorted(fold.rows, rows[asked]), fold.judged
             member = self.model.member(FULL, fold.number)
             for name, change in _walk(member, fold, at, steps):
-                terms[name][asked] = change * judged.sharpness[at]
+                terms[name][asked] = change if category[steps[name][0]] == AS_FITTED else change * judged.sharpness[at]
             for name, logarithm in zip(assumed, (judged.fade, judged.noncoding), strict=False):
                 terms[name][asked] += logarithm[at]
             typical = -math.log(member.assumed.elsewhere + TYPICAL_RIVALS)

@@ -58,8 +58,6 @@ class Prepared:
     scheduler: str | None
     points: pl.DataFrame | None
 
-    context = None
-
     def study_evidence(self, pairs: pl.DataFrame) -> pl.DataFrame:
         return self.study_level.evidence(pairs)
 

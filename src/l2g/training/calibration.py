@@ -21,7 +21,7 @@ def sharpness(held_out: Iterable[tuple[Member, pl.DataFrame]]) -> list[float]:
         locus, labels, weights = (rows[name].to_numpy() for name in ("set", "label", "weight"))
         judged = member.judge(design(rows, member.names), locus)
         for number, factor in enumerate(_TRIED):
-            log_odds = compete(np.exp(factor * (judged.margin - judged.origin)), locus, Assumptions().elsewhere)
+            log_odds = compete(np.exp(factor * judged.excess + judged.as_fitted), locus, Assumptions().elsewhere)
             loss = weights * np.logaddexp(0, np.where(labels, -log_odds, log_odds))
             losses[:, number] += np.bincount(judged.regime, loss, REGIMES)
     return _TRIED[losses.argmin(axis=1)].round(3).tolist()

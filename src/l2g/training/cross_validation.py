@@ -164,10 +164,12 @@ def _calibrate(study: Study, task: tuple[int, Settings]) -> list[float]:
     fold, settings = task
     examples, recipe, random = study.training_set(fold), study.protocol.recipe, np.random.default_rng(study.seed)
     inner = study.fold[study.fold != fold]
+    # A locus that was given wrong evidence on purpose says nothing of how far to trust real evidence.
+    real = ~examples.select(pl.coalesce(pl.col("^decoy$"), pl.repeat(False, pl.len()))).to_series().to_numpy()
     return sharpness(
         (
             fit(examples.filter(inner != held), study.names, recipe, settings, study.seed).member(),
-            with_masked_copies(examples.filter(inner == held), study.names, recipe.masked_copies, random),
+            with_masked_copies(examples.filter((inner == held) & real), study.names, recipe.masked_copies, random),
         )
         for held in np.unique(inner)
     )

@@ -14,7 +14,7 @@ import polars as pl
 
 from l2g.matrix.catalog import describe
 from l2g.model.competition import STANDING, Standing
-from l2g.model.curves import Curve, with_curves
+from l2g.model.curves import Curve, summed_curves
 from l2g.model.design import design, runs, with_derived
 from l2g.model.judging import Member, probability
 from l2g.model.model_folder import tree_names
@@ -48,9 +48,9 @@ class Fitted:
     objective: str
 
     def member(self) -> Member:
-        predict = with_curves(predictor(self.trees) if self.trees else no_trees, self.curves, self.names)
+        typical = np.array([self.typical[name] for name in self.names], np.float32)
         return Member(
-            predict, self.names, np.array([self.typical[name] for name in self.names], np.float32), self.objective
+            predictor(self.trees) if self.trees else no_trees, self.curves, self.names, typical, self.objective
         )
 
     def scores(self, examples: pl.DataFrame) -> np.ndarray:
@@ -77,7 +77,7 @@ def fit(examples: pl.DataFrame, names: Sequence[str], recipe: Recipe, settings: 
         draws = Draws(rows["set"].to_numpy(), (rows["label"] * rows["weight"]).to_numpy())
         curves = fit_curves(inputs, features, draws, recipe.doubted)
     if settings["trees"]:
-        start = with_curves(no_trees, curves, names)(inputs)
+        start = summed_curves(curves, names, inputs)
         if recipe.objective == "locus":
             # A tree cannot split on a constant, so this keeps from them what only a curve may read.
             inputs[[bool(feature.knots) and not feature.trees for feature in features]] = 0
