@@ -32,7 +32,7 @@ SOURCES = (
     "Mouse phenotypes: MGI (CC-BY-4.0)",
 )
 TRUST = {"weeks": 0.7, "weeks_sets": 0.3, "biobanks": 1.0, "burden": 0.7, "disease": 0.6, "gold": 1.0, "platform": 0.3}
-"""The weight of one positive gene. The Weeks sets overlap, burden and disease are noisy, and the Platform repeats gold."""
+"""Of one positive gene. The Weeks sets overlap, burden and disease are noisy, and the last repeats gold."""
 NON_CODING = ("weeks", "weeks_sets", "biobanks")
 """Their signals were chosen for being non-coding. Left alone, they would teach that a coding variant is bad."""
 KNOWLEDGE = {"built in": 0.4, "with mouse": 0.3, "of an unrelated trait": 0.3}

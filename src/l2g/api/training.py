@@ -32,7 +32,20 @@ from l2g.training.platform_matrix import convert_matrix
 from l2g.training.tuning import METRICS, PROTOCOLS
 from l2g.training.validation import validation_page
 
-_NEEDS_LOCI = ("loci", "eqtl", "pqtl", "sqtl", "links", "vep", "reference", "ld", "genes")
+_NEEDS_LOCI = (
+    "loci",
+    "eqtl",
+    "pqtl",
+    "sqtl",
+    "links",
+    "vep",
+    "reference",
+    "ld",
+    "genes",
+    "trait",
+    "context_from",
+    "gene_sets",
+)
 
 
 @dataclass(frozen=True)
@@ -190,7 +203,8 @@ def _own_leads(labels: pl.DataFrame, options: TrainOptions) -> tuple[pl.DataFram
     context = options.context and labels["study"].count() > 0
     unnamed = pl.format("{}:{}", "chrom", "pos")
     labels = labels.with_columns(pl.col("study").fill_null(unnamed), locus=pl.lit(None, pl.String))
-    leads = labels.select("study", "chrom", "pos", "ref", "alt").drop_nulls(["chrom", "pos"])
+    trait = pl.col("trait").drop_nulls().first().over("study")
+    leads = labels.select("study", "chrom", "pos", "ref", "alt", trait).drop_nulls(["chrom", "pos"])
     if not leads.height:
         raise InputError(f"{labels['file'][0]}: no label has a position. Give the loci that it names with --loci.")
     leads = leads.unique(["study", "chrom", "pos"], keep="first", maintain_order=True)

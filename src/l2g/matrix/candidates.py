@@ -33,7 +33,7 @@ def candidates(sets: Sets, genes: Genes, reach: Reach = PAPER_REACH, *, coding: 
     number, sites = sets.members["set"].to_numpy().astype(np.int64), sets.members["site"].to_numpy()
     first = np.flatnonzero(np.diff(number, prepend=-1))
     last = np.append(first[1:], len(number))[: len(first)] - 1
-    window = np.minimum(reach.window + _to_nearest_gene(lead_sites(sets)[number[first]], genes), reach.furthest)
+    window = np.minimum(reach.window + to_nearest_gene(lead_sites(sets)[number[first]], genes), reach.furthest)
     row, gene_row = genes.near(sites[first] - window, sites[last] + window, window=0, coding=coding)
     keep = gap(sites[first][row], genes.start[gene_row], genes.end[gene_row]) <= window[row]
     # Only a gene that is not near the set's first variant needs the search through all of them.
@@ -43,7 +43,7 @@ def candidates(sets: Sets, genes: Genes, reach: Reach = PAPER_REACH, *, coding: 
     return with_distance(sets, genes, number[first][row[keep]], gene_row[keep])
 
 
-def _to_nearest_gene(sites: Ints, genes: Genes) -> Ints:
+def to_nearest_gene(sites: Ints, genes: Genes) -> Ints:
     """The distance to a protein-coding gene: about SPAN if the chromosome has none."""
     starts = np.r_[genes.start[genes.coding], 100 * SPAN]
     furthest_end = np.maximum.accumulate(np.r_[-SPAN, genes.end[genes.coding]])

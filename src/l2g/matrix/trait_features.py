@@ -34,6 +34,9 @@ class Knowledge:
                 values[f"knowledge_{source}"][at] = np.where(nodes >= 0, by_node[nodes], 0)
         return pl.DataFrame(values, nan_to_null=True)
 
+    def matches_gene_sets(self) -> bool:
+        return any(trait_knowledge(trait, self.gene_sets).values["gene_sets"].any() for trait in self.traits.values())
+
     def evidence(self, rows: pl.DataFrame) -> list[pl.DataFrame]:
         """The terms and genes behind the rows' values: set, gene_row, kind, measure, value and detail."""
         parts = []

@@ -117,6 +117,10 @@ def prepare(
     knowledge = Knowledge(own, traits, _gene_sets(options, known, own, ledger) if traits else None)
     if as_list(options.gene_sets) and not traits:
         raise InputError("--gene-sets are matched to the trait by their names, and no trait is known. Add --trait.")
+    if as_list(options.gene_sets) and not knowledge.matches_gene_sets():
+        ledger.note(
+            "No set of --gene-sets has a name like the trait's, so they add nothing. Name them for their traits."
+        )
     for ours, theirs in columns.items():
         if (ours, normalise(theirs)) not in ledger.columns:
             raise InputError(

@@ -13,7 +13,7 @@ from l2g.io.ledger import progress
 from l2g.io.tasks import cores, run_tasks
 from l2g.matrix.catalog import FEATURES, describe
 from l2g.model.competition import Assumptions
-from l2g.model.design import columns_for
+from l2g.model.design import columns_for, with_derived
 from l2g.model.judging import REGIMES
 from l2g.model.model_folder import FULL, file_name
 from l2g.model.scorer import Model
@@ -41,8 +41,13 @@ class Trained:
 
 
 def supplied(examples: pl.DataFrame, names: Sequence[str]) -> list[str]:
-    known = {column.name for column in examples if column.count()}
-    return [name for name in names if any(column in known for column in columns_for([name]))]
+    examples = with_derived(_with_columns_for(examples, names), names)
+    return [name for name in names if examples[name].count()]
+
+
+def _with_columns_for(examples: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    absent = [name for name in columns_for(names) if name not in examples.columns]
+    return examples.with_columns(pl.lit(None, pl.Float32).alias(name) for name in absent)
 
 
 def train_model(
@@ -59,8 +64,7 @@ def train_model(
     threads: int | None = None,
 ) -> Trained:
     """`examples` are as `fit` takes them, and may hold `missed` positives. `names` are the inputs to read."""
-    absent = [name for name in columns_for(names) if name not in examples.columns]
-    examples = examples.with_columns(pl.lit(None, pl.Float32).alias(name) for name in absent)
+    examples = _with_columns_for(examples, names)
     candidates = examples.filter(~pl.col("missed"))
     usable = _comparable(candidates) if protocol.reach.noncoding else candidates
     usable = usable.filter(pl.col("label").any().over("set"))
@@ -146,7 +150,8 @@ def _variants(study: Study, leave_out: bool) -> tuple[dict[str, list[str]], dict
 
 
 def _has(examples: pl.DataFrame, names: Sequence[str]) -> pl.Series:
-    return examples.select(pl.any_horizontal(pl.col(columns_for(names)).is_not_null()).any().over("set")).to_series()
+    known = pl.any_horizontal(pl.col(*names).is_not_null())
+    return with_derived(examples, names).select(known.any().over("set")).to_series()
 
 
 def _fit(study: Study, task: tuple[str, list[str], int, Settings]) -> Fitted:

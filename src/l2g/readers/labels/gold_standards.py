@@ -43,6 +43,7 @@ _GOLD = Layout(
         "gene_id": "gold_standard_info.gene_id",
         "confidence": "gold_standard_info.highest_confidence",
         "source": "metadata.set_label",
+        "trait": "trait_info.reported_trait_name|trait_info.standard_trait_name",
         "neglogp": "association_info.neg_log_pval",
     },
     needs=("gene_id", "chrom", "GRCh37|GRCh38"),
@@ -58,6 +59,7 @@ _PLAIN = Layout(
         "label": "label|goldStandardSet|causal|is_causal|positive|y",
         "confidence": "confidence",
         "source": "source",
+        "trait": "trait",
         "p": P_NAMES,
         "neglogp": NEGLOGP_NAMES,
     },
@@ -86,8 +88,8 @@ def open_labels(source: TableInput, ledger: Ledger) -> Table:
 def read_labels(table: Table) -> pl.DataFrame:
     """The positives, one row each.
 
-    Columns: study, locus, chrom, pos, ref, alt, gene_id and gene as written, confidence (0 is high), source,
-    neglogp, file, and `curated` for the gold-standard schema, whose positions are in GRCh37 and GRCh38.
+    Columns: study, locus, trait, chrom, pos, ref, alt, gene_id and gene as written, confidence (0 is high),
+    source, neglogp, file, and `curated` for the gold-standard schema, whose positions are in GRCh37 and GRCh38.
     """
     frame, curated = table.read(), table.layout is _GOLD
     if "label" in frame.columns:
@@ -103,7 +105,7 @@ def read_labels(table: Table) -> pl.DataFrame:
     words = fields.present(frame, "confidence").str.to_lowercase()
     table.refuse(frame, ~words.is_in(CONFIDENCES), "confidence", "is not a confidence. Use High, Medium or Low.")
     labels = frame.select(
-        *(fields.text(frame, name) for name in ("study", "locus")),
+        *(fields.text(frame, name) for name in ("study", "locus", "trait")),
         "chrom",
         "pos",
         "ref",
