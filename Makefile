@@ -1,14 +1,25 @@
 PYTHON ?= python3
 VENV ?= .venv
+CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/bin
+# What happens in a browser does not depend on Python's libraries.
+NO_BROWSERS := $(foreach name,browser firefox navigation,--ignore tests/report/test_report_$(name).py)
 
-.PHONY: demo test lint wheel
+.PHONY: demo test test-lowest test-newest lint wheel
 
 demo: $(VENV)/.installed
 	$(BIN)/l2g score examples/lead_variants.tsv -o demo --force
 
 test: $(VENV)/.developing
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(TESTS)
+
+# Old libraries warn of one another, so warnings are not errors here.
+test-lowest: build/lowest.txt
+	$(MAKE) test VENV=build/lowest CONSTRAINTS=$< TESTS="-o filterwarnings= $(NO_BROWSERS) $(TESTS)"
+
+# Name the interpreter: make test-newest PYTHON=python3.15
+test-newest:
+	$(MAKE) test VENV=build/newest TESTS="$(NO_BROWSERS) $(TESTS)"
 
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .
@@ -17,14 +28,21 @@ lint: $(VENV)/.developing
 
 wheel: $(VENV)/.developing
 	$(BIN)/python -m build --wheel
+	$(BIN)/python .ci/check_wheel.py
+
+build/lowest.txt: .ci/lowest.py pyproject.toml constraints.txt
+	mkdir -p build
+	$(PYTHON) .ci/lowest.py > $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+$(VENV)/.installed: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) --editable .
 	touch $@
 
-$(VENV)/.developing: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+$(VENV)/.developing: pyproject.toml $(CONSTRAINTS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) --editable '.[dev]'
 	touch $@ $(VENV)/.installed
+
+.DELETE_ON_ERROR:

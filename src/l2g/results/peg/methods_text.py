@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
+from l2g.results.peg.streams import EMBEDDED
 from l2g.tables import QTL_KINDS, WINDOW
 
 Run = Mapping[str, Any]
@@ -124,7 +125,7 @@ def _study_evidence(run: Run) -> Iterable[str]:
         sets = f", and to the gene sets in {_files(options['gene_sets'])}" if options.get("gene_sets") else ""
         yield (
             f"The {which} (taken as {terms}) {'was' if run['studies'] == 1 else 'were'} matched to knowledge that "
-            f"does not come from GWAS, such as Mendelian phenotypes (Human Phenotype Ontology) and pathways{sets}."
+            f"does not come from GWAS, such as Mendelian phenotypes ({EMBEDDED['phenotypes']}) and pathways{sets}."
         )
     else:
         yield "No prior knowledge of the trait was used."

@@ -52,7 +52,7 @@ EMBEDDED = {
     "string": "STRING",
     "pathways": "Gene Ontology and Reactome",
     "expression": "Human Protein Atlas",
-    "phenotypes": "Human Phenotype Ontology",
+    "phenotypes": "Human Phenotype Ontology 2025-01-16",
 }
 """The resources behind the tables that come with l2g."""
 
