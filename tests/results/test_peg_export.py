@@ -149,6 +149,29 @@ def test_the_methods_state_what_the_run_did(lipids, crowded):
     assert "fine-mapped" not in plain + rich
 
 
+def test_the_methods_tell_fine_mapping_from_sets_that_were_supplied():
+    options = {"build": "GRCh38", "ld": SYNTHETIC / "panel", "p_threshold": 1e-6, "window": 250_000}
+    own = l2g.export(l2g.score(SYNTHETIC / "gwas.tsv", trait="MONDO:0004979", **options))
+    for words in (
+        "within 250 kb of each lead variant with p < 1e-06",
+        "stepwise",
+        "At 2 loci",
+        "asthma, MONDO:0004979",
+    ):
+        assert words in own.methods
+    dataset = own.studies["gwas"].metadata["DatasetDescription"]
+    assert dataset.select("trait_description", "trait_ontology_id").rows() == [("asthma", "MONDO_0004979")]
+    supplied = l2g.export(l2g.score(l2g.finemap(SYNTHETIC / "gwas.tsv", **options), build="GRCh38")).methods
+    assert "At 2 loci the credible set was supplied" in supplied and "fine-mapped" not in supplied
+
+
+def test_an_authors_own_file_is_not_replaced(lipids, tmp_path):
+    (tmp_path / "methods.txt").write_text("My draft")
+    with pytest.raises(l2g.InputError, match=r"methods\.txt is not from an earlier run"):
+        l2g.export(lipids, out=tmp_path, force=True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"methods.txt": "My draft"}
+
+
 def test_the_command_replaces_only_its_own_files(command, lipids, tmp_path):
     lipids.write(run := tmp_path / "run", report=False)
     before = {path: path.read_bytes() for path in run.rglob("*.*")}

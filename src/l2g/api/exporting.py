@@ -12,7 +12,7 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.io.intake import as_list
-from l2g.io.output import check_folder, new_folder, recorded_files, write_table
+from l2g.io.output import check_folder, check_ours, new_folder, recorded_files, write_table
 from l2g.options import takes
 from l2g.options.export_options import ExportOptions
 from l2g.results.peg.metadata import metadata_sheets
@@ -118,8 +118,8 @@ def _left_to_do(studies: Iterable[PegStudy], loci: pl.DataFrame) -> list[str]:
 def _write(exported: Exported, out: Path, findings: Findings, *, force: bool) -> None:
     """The standard allows one study in a set of files, and one set in a folder."""
     inputs = [file["path"] for file in findings.run["inputs"]]
-    names = _file_names(exported.studies)
-    with new_folder(out, force=force, ours=recorded_files(out / RECORD), inputs=inputs) as work:
+    names, earlier = _file_names(exported.studies), recorded_files(out / RECORD)
+    with new_folder(out, force=force, ours=earlier, inputs=inputs) as work:
         for study, name in names.items():
             folder, tables = work / name if len(names) > 1 else work, exported.studies[study]
             folder.mkdir(exist_ok=True)
@@ -129,7 +129,8 @@ def _write(exported: Exported, out: Path, findings: Findings, *, force: bool) ->
             content = workbook(tables.metadata, datetime.fromisoformat(findings.run["finished"]))
             (folder / f"metadata_{name}.xlsx").write_bytes(content)
         (work / "methods.txt").write_text(exported.methods + "\n", encoding="utf-8", errors="replace")
-        files = sorted(path.relative_to(work).as_posix() for path in work.rglob("*") if path.is_file())
+        files = sorted([RECORD, *(path.relative_to(work).as_posix() for path in work.rglob("*") if path.is_file())])
+        check_ours(out, files, earlier)
         record = {"l2g": __version__, "studies": names, "files": files}
         (work / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 

@@ -102,6 +102,16 @@ def recorded_files(record: Path) -> list[str]:
         return []
 
 
+def check_ours(folder: Path, names: Iterable[str], ours: Collection[str]) -> None:
+    """Refuse to replace a file that no earlier run recorded. This is for names that a user may well have chosen."""
+    for name in names:
+        if name not in ours and os.path.lexists(folder / name):
+            raise InputError(
+                f"{folder / name} is not from an earlier run, and the output would replace it. "
+                "Move it, or name another folder."
+            )
+
+
 @contextmanager
 def new_folder(
     path: str | os.PathLike[str], *, force: bool, ours: Collection[str] = (), inputs: Iterable[object] = ()

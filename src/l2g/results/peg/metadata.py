@@ -23,7 +23,10 @@ _METHOD = "soft_l2g"
 _AUTOMATIC_INTEGRATION = "ECO_0007673"
 _PLAIN_COLUMNS = {
     "GWAS_NegLog10P": "-log10 of the lead variant's p-value.",
-    "GWAS_Beta": "The effect of the last allele of PrimaryVariantID, in the units of the input.",
+    "GWAS_Beta": (
+        "The effect of the last allele of PrimaryVariantID, in the input's units. Where Locus_Method is COJO-ABF, it "
+        "is conditional on the region's other signals."
+    ),
     "PROX_Distance": "Bases from the lead variant to the gene's canonical transcript; 0 inside it.",
     "PROX_NearestGene": "Whether no protein-coding candidate is nearer to the lead variant.",
 }

@@ -59,13 +59,17 @@ def candidate_rule(run: Run) -> str:
 
 def _credible_sets(run: Run) -> Iterable[str]:
     options, known = run["options"], dict(_SETS)
-    panel = f"the LD panel {file_name(options['ld'])} [AUTHOR: describe the panel]" if "ld" in options else None
+    panel = f"an LD panel [AUTHOR: describe {file_name(options['ld'])}]" if "ld" in options else None
     if run.get("fine_mapped"):
         known |= _FINE_MAPPED
         yield (
             f"Summary statistics were fine-mapped within {_length(options['window'])} of each lead variant with "
             f"p < {options['p_threshold']:g}, "
-            + (f"and signals were separated by stepwise conditioning on {panel}." if panel else "without an LD panel.")
+            + (
+                f"and signals were separated by stepwise conditioning with {panel}."
+                if panel
+                else "without an LD panel."
+            )
         )
     elif panel:
         known["PICS"] = "the credible set was computed from the lead variant by PICS"
