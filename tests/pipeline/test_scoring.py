@@ -118,7 +118,7 @@ def test_evidence_that_the_model_does_not_read_is_named():
     given = {"eqtl": credible_set(gene="SORT1"), "trait": "LDL cholesterol"}
     old, shipped = (l2g.score(EXAMPLE, model=model, **given).run for model in (OLD_MODEL, None))
     assert (old["unscored"], shipped["unscored"]) == (["eqtl", "trait"], [])
-    assert any("trained without eqtl, trait" in note for note in old["notes"])
+    assert any("no weight to eqtl, trait" in note for note in old["notes"])
 
 
 def test_two_items_of_one_kind_come_strongest_first_whatever_the_order_of_files():

@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 from samples import EXAMPLE, credible_set
 
 import l2g
-from l2g.results import gene_table
+from l2g.results import batches
 from l2g.results.independence import ECHO_REACH, LD_REACH, rival_calls, signal_numbers
 from l2g.tables import CHROM, conform, site
 from l2g.tables.set_tables import LOCI, MEMBERS, Sets
@@ -114,8 +114,10 @@ def test_the_table_follows_from_the_scores_whatever_the_size_of_its_parts(monkey
         assert (row["n_signals"], row["best_score"]) == (len(scores), max(scores))
         assert row["combined_score"] == pytest.approx(1 - math.prod(1 - score for score in scores))
     assert result.genes.equals(result.genes.sort("study", -pl.col("combined_score"), maintain_order=True))
-    monkeypatch.setattr(gene_table, "ROWS_AT_ONCE", 7)
-    assert_frame_equal(l2g.score(sets, build="GRCh38").genes, result.genes, check_exact=True)
+    monkeypatch.setattr(batches, "LOCI_AT_ONCE", 7)
+    in_batches = l2g.score(sets, build="GRCh38")
+    assert_frame_equal(in_batches.genes, result.genes, check_exact=True)
+    assert_frame_equal(in_batches.evidence, result.evidence, check_exact=True)
 
 
 def test_rival_calls_are_shared_signals_of_other_studies_with_another_gene():

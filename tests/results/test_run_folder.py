@@ -45,6 +45,19 @@ def test_a_changed_folder_is_refused(result, harm, words, tmp_path):
         read_findings(tmp_path / "out")
 
 
+def test_force_replaces_neither_a_users_gene_table_nor_an_input_named_from_another_folder(tmp_path, monkeypatch):
+    (out := tmp_path / "out").mkdir()
+    monkeypatch.chdir(out)
+    scored = l2g.score(shutil.copy(EXAMPLE, "loci.tsv"))
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(l2g.InputError, match="is an input of this run"):
+        scored.write(out, force=True, report=False)
+    (out / "loci.tsv").rename(out / "genes.tsv")
+    with pytest.raises(l2g.InputError, match="is not from an earlier run"):
+        scored.write(out, force=True, report=False)
+    assert (out / "genes.tsv").read_text() == EXAMPLE.read_text()
+
+
 def test_force_removes_the_tables_of_a_run_that_listed_no_files(tmp_path):
     (out := tmp_path / "out").mkdir()
     (out / "run.json").write_text(json.dumps({"l2g": "0.1.0", "options": {"format": "parquet"}}))

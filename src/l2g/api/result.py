@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
-from l2g.io.output import check_folder, new_folder, write_table
+from l2g.io.output import check_folder, check_ours, new_folder, write_table
 from l2g.io.spill import Spill
 from l2g.options import PathLike
 from l2g.pipeline.prepare import Prepared
@@ -30,6 +30,7 @@ def check_output(out: PathLike, *, format: str, platform_table: bool, force: boo
     if platform_table and format != "parquet":
         raise InputError("--platform-table has nested columns. Add --format parquet.")
     check_folder(out, force=force)
+    check_ours(Path(out), [f"genes.{format}"], earlier_files(Path(out)))
 
 
 class Result:
@@ -37,6 +38,7 @@ class Result:
 
     def __init__(self, prepared: Prepared, made: RunTables, run: dict[str, Any]) -> None:
         self._prepared, self._tables, self._gene_rows, self.run = prepared, made.tables, made.gene_rows, run
+        self._inputs = [path.absolute() for path in files_read(prepared)]  # the current folder may change
 
     @cached_property
     def scores(self) -> pl.DataFrame:
@@ -85,7 +87,7 @@ class Result:
         """Write the output folder. It appears whole or not at all."""
         check_output(out, format=format, platform_table=platform_table, force=force)
         tables = dict(self._tables)
-        with new_folder(out, force=force, ours=earlier_files(Path(out)), inputs=files_read(self._prepared)) as work:
+        with new_folder(out, force=force, ours=earlier_files(Path(out)), inputs=self._inputs) as work:
             if platform_table:
                 tables["l2g_prediction"] = Spill(work.parent)
                 for part in self._prepared.each_shard(shard_predictions):

@@ -19,7 +19,7 @@ from l2g.pipeline.prepare import Prepared, prepare
 from l2g.pipeline.provenance import describe_run, files_read
 from l2g.pipeline.shards import score_shard, shard_features, shard_platform_features
 from l2g.results.run_tables import run_tables
-from l2g.tables import LINK_FAMILIES, QTL_KINDS
+from l2g.tables import QTL_KINDS
 
 
 @takes(ScoreOptions)
@@ -106,17 +106,14 @@ def _check_fit(run: Prepared, scorer: Model) -> list[str]:
     if absent := [name for name in scorer.gene_scores if name not in given]:
         raise InputError(f"The model reads {', '.join(absent)}. Give those columns with --gene-scores, as in training.")
     read = {describe(name).needs for name in scorer.features}
-    if read & set(LINK_FAMILIES):
-        read.add("link")
+    read = (read | {"link"}) if scorer.reads_links else (read - {"link"})
     if "vep_altering" in scorer.features:
         read.add("polyphen")
     supplied = run.regional.kinds.union(*(source.kinds for source in run.setting.sources))
     if run.used["knowledge"]:
         supplied.add("trait")
     if unread := [kind for kind in (*QTL_KINDS, "link", "polyphen", "trait") if kind in supplied - read]:
-        run.ledger.note(
-            f"The model was trained without {', '.join(unread)}: that is shown as evidence, but not scored."
-        )
+        run.ledger.note(f"The model gives no weight to {', '.join(unread)}: that is shown as evidence, but not scored.")
     return unread
 
 

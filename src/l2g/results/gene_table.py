@@ -1,47 +1,34 @@
 """genes.tsv: the calls of a study, gathered by gene."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import polars as pl
 
 from l2g.genome.genes import Genes
+from l2g.results.batches import Batches
 from l2g.results.independence import signal_numbers
 from l2g.results.support import BEST_TISSUE_FIRST, effect_in_words, support_in_words
 from l2g.tables import conform
 from l2g.tables.output_tables import GENES_OUT
 from l2g.tables.set_tables import Sets
 
-ROWS_AT_ONCE = 250_000
 _GENE = ["study", "gene_row"]
 
 
 def gene_table(
-    calls: pl.DataFrame, sets: Sets, genes: Genes, drug_targets: pl.DataFrame | None, *, ld_checked: bool
+    calls: Iterable[pl.DataFrame], sets: Sets, genes: Genes, *, ld_checked: bool, scratch: Path | None
 ) -> Iterator[pl.DataFrame]:
-    """GENES_OUT in parts, at least one: by study, and best first. `calls` is sorted by set."""
-    # Studies go by number until the end, since a release's genes would take a gigabyte with their names.
-    study = sets.loci["study"].rank("dense")
-    parts = (
-        _by_gene(part.with_columns(study=study.gather(part["set"])), sets, ld_checked)
-        for part in _whole_chromosomes(calls, sets)
-    )
-    rows = pl.concat(parts).sort("study", -pl.col("combined_score"), -pl.col("best_score"), "gene_row")
-    for part in rows.iter_slices(ROWS_AT_ONCE) if rows.height else [rows]:
-        names = sets.loci.select("study", best_locus="locus")[part["set"]]
-        gene_names = genes.table.select("gene_id", "gene")[part["gene_row"]]
-        named = conform(part.with_columns(*names, *gene_names, support_in_words(), effect_in_words()), GENES_OUT)
-        yield named if drug_targets is None else named.join(drug_targets, "gene_id", "left", maintain_order="left")
-
-
-def _whole_chromosomes(calls: pl.DataFrame, sets: Sets) -> Iterator[pl.DataFrame]:
-    """The calls of as many chromosomes at a time as make about ROWS_AT_ONCE."""
-    first_of_next = sets.loci["chrom"].rle().struct.field("len").cum_sum()
-    done = 0
-    for end in calls["set"].search_sorted(first_of_next[:-1]):
-        if end - done >= ROWS_AT_ONCE:
-            yield calls[done:end]
-            done = end
-    yield calls[done:]
+    """GENES_OUT in parts, at least one: by study, and best first. Each part of `calls` holds whole chromosomes."""
+    study, by_study = sets.loci["study"].rank("dense"), Batches(sets.loci["study"], scratch)
+    for part in calls:
+        by_study.add(_by_gene(part.with_columns(study=study.gather(part["set"])), sets, ld_checked))
+    yield pl.DataFrame(schema=GENES_OUT)
+    for part in by_study.drain():
+        rows = part.sort("study", -pl.col("combined_score"), -pl.col("best_score"), "gene_row")
+        names = sets.loci.select("study", best_locus="locus")[rows["set"]]
+        gene_names = genes.table.select("gene_id", "gene")[rows["gene_row"]]
+        yield conform(rows.with_columns(*names, *gene_names, support_in_words(), effect_in_words()), GENES_OUT)
 
 
 def _by_gene(calls: pl.DataFrame, sets: Sets, ld_checked: bool) -> pl.DataFrame:

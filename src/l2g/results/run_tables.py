@@ -11,6 +11,7 @@ from l2g.evidence.search import Search
 from l2g.genome.genes import Genes
 from l2g.io.spill import Spill
 from l2g.model.scorer import Model
+from l2g.results.batches import Batches
 from l2g.results.evidence_rows import evidence_table, local_evidence, loci_reached, with_variants
 from l2g.results.gene_table import gene_table
 from l2g.results.locus_table import locus_table
@@ -84,29 +85,26 @@ def run_tables(
 ) -> RunTables:
     """`study_evidence` says what the trait and the study's other loci show of some pairs (set, gene_row)."""
     tables = {name: Spill(scratch) for name in ("scores", "loci", "explanations", "evidence", "genes")}
-    explained, calls, gene_rows, reached = [], [], set(), Counter[tuple[str, str]]()
-    with Spill(scratch) as local:
-        for shard in shards:
+    explained, calls = Batches(sets.loci["study"], scratch), Batches(sets.loci["chrom"], scratch)
+    gene_rows, reached = set[int](), Counter[tuple[str, str]]()
+    with Spill(scratch) as local, Spill(scratch, by=pl.col("shard")) as of_studies:
+        for number, shard in enumerate(shards):
             tables["scores"].add(shard.scores)
             tables["loci"].add(shard.loci)
             tables["explanations"].add(shard.explanations)
             local.add(shard.evidence)
-            explained.append(shard.explained)
-            calls.append(shard.calls)
+            explained.add(shard.explained.with_columns(shard=number))
+            calls.add(shard.calls)
             gene_rows.update(shard.gene_rows)
             reached += shard.reached
         # Partner genes lie in other shards, and finding them costs a pass over each study, so it is done once.
-        of_studies = study_evidence(pl.concat(explained).select(PAIR)).sort("set", maintain_order=True)
-        for keys, evidence in zip(explained, local.parts(), strict=True):
-            own = _stretch(of_studies, keys).join(keys, on=PAIR, maintain_order="left")
-            tables["evidence"].add(evidence_table(pl.concat([evidence, own], how="diagonal_relaxed"), sets, genes))
-    for part in gene_table(pl.concat(calls), sets, genes, drug_targets, ld_checked=ld_checked):
-        tables["genes"].add(part)
+        for pairs in explained.drain():
+            of_studies.add(study_evidence(pairs).join(pairs, on=PAIR, maintain_order="left"))
+        for number, evidence in enumerate(local.parts()):
+            rows = pl.concat([evidence, *of_studies.parts(number)], how="diagonal_relaxed")
+            tables["evidence"].add(evidence_table(rows, sets, genes))
+    for part in gene_table(calls.drain(), sets, genes, ld_checked=ld_checked, scratch=scratch):
+        tables["genes"].add(
+            part if drug_targets is None else part.join(drug_targets, on="gene_id", how="left", maintain_order="left")
+        )
     return RunTables(tables, sorted(gene_rows), reached)
-
-
-def _stretch(rows: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
-    """The rows from the first set of `keys` to their last. Both are sorted by set."""
-    if keys.is_empty():
-        return rows.clear()
-    return rows[rows["set"].search_sorted(keys["set"][0], "left") : rows["set"].search_sorted(keys["set"][-1], "right")]
