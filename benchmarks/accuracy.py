@@ -126,8 +126,8 @@ def _log_odds(score: str) -> pl.Expr:
 
 
 def deserts() -> None:
-    """Random leads with no protein-coding gene within 200 kb, each moved by 20 kb."""
-    random, starts = np.random.default_rng(0), GENES.start[GENES.coding]
+    """Random autosomal leads with no protein-coding gene within 200 kb, each moved by 20 kb."""
+    random, starts = np.random.default_rng(0), GENES.start[GENES.coding & (GENES.start < 22 * SPAN)]
     sites = random.choice(starts, 400_000) + random.integers(-2_000_000, 2_000_000, 400_000)
     sites = sites[(sites % SPAN < 250_000_000) & (to_nearest_gene(sites, GENES) > 200_000)][:5000]
     chrom = pl.Series(CHROMOSOMES).gather(sites // SPAN)
