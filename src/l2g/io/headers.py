@@ -55,7 +55,7 @@ class Expectation:
 
     def refuse(self, name: str, titles: Sequence[str]) -> NoReturn:
         shown = repr(", ".join(titles)[:300])
-        if sum(bool(re.fullmatch(r"-?\d[\d.eE+-]*", title)) for title in titles) * 3 >= len(titles):
+        if sum(bool(re.fullmatch(r"-?\d[\d.eE+-]*|rs\d+", title.strip())) for title in titles) * 3 >= len(titles):
             raise InputError(
                 f"{name}: the header seems to be missing, and no known layout has rows such as {shown}. "
                 f"Expected {self.what}. Add a first line that names the columns."
@@ -109,10 +109,13 @@ def has_row_names(head: list[str], header: Header) -> bool:
 
 
 def _is_prose(head: list[str], index: int, best: Header | None) -> bool:
-    """Whether a line's words are no titles: it is a footnote to the `best` header, or names a single column."""
+    """Whether a line's words are no titles: it is a footnote to the `best` header, or its titles hold spaces."""
     if best and best.separator != " " and _cells_below(head, best.index, best.separator) == len(best.titles) > 1:
         return True
-    return _cells_below(head, index, " ") == 1
+    words_below = _cells_below(head, index, " ")
+    if 1 < len(split_line(head[index], "\t")) == _cells_below(head, index, "\t"):
+        return len(split_line(head[index], " ")) != words_below
+    return words_below == 1
 
 
 def _cells_below(head: list[str], index: int, separator: str) -> int:

@@ -16,8 +16,9 @@ from l2g.loci.kinds import Kind, judge_kind
 from l2g.loci.study_files import file_labels, names_by_first_rows
 from l2g.options import TableInput
 from l2g.readers.columns import recognition
-from l2g.readers.columns.effect_allele import with_effect_allele
+from l2g.readers.columns.effect_allele import with_added_effect_allele, with_effect_allele
 from l2g.readers.columns.labels import with_labels, with_places
+from l2g.readers.columns.unnamed_studies import with_unnamed_studies
 from l2g.readers.loci import finemap_files
 from l2g.readers.loci.credible_sets import BARE_LIST, LEAD_LAYOUTS, PLAIN_LEADS, PLAIN_SETS, SET_LAYOUTS
 from l2g.readers.statistics.sumstats_layouts import SUMSTATS_LAYOUTS
@@ -111,6 +112,10 @@ def _identify(table: Table, stated: str | None, chosen: Mapping[str, str], build
     table = with_places(with_labels(table, chosen), build, chosen)
     if layout.generic or layout in LEAD_LAYOUTS:
         table = with_effect_allele(table, chosen)
+    else:
+        table = with_added_effect_allele(table, chosen)
+    if layout.generic:
+        table = with_unnamed_studies(table)
     if layout is PLAIN_LEADS and stated is None:
         kind, found = judge_kind(table)
         table = recognition.adopt(table, found)
@@ -145,9 +150,10 @@ def _as_sets(table: Table) -> Table:
 
 
 def _with_odds_ratios(table: Table, kind: Kind, chosen: Mapping[str, str]) -> Table:
-    """A column named Effect holds odds ratios if its values lie about 1. If they may, it gives no direction."""
+    """A column of effects holds odds ratios if its values lie about 1. If they may, it gives no direction."""
     name = table.columns.get("beta", "")
-    if "beta" in chosen or not first_present(_VAGUE_EFFECTS, [name]):
+    vague = first_present(_VAGUE_EFFECTS, [name])
+    if "beta" in chosen or not (vague or (name and kind == "sumstats" and table.layout.generic)):
         return table
     controls = first_present("num_controls", table.header) if "lci_effect" in table.header else None
     values = recognition.sample_numbers(table, [name, *filter(None, [controls])])
@@ -157,7 +163,7 @@ def _with_odds_ratios(table: Table, kind: Kind, chosen: Mapping[str, str]) -> Ta
     else:
         likely = bool((effects > 0).all()) and 2 * int(effects.is_between(0.7, 1.5).sum()) > len(effects)
         sure = kind == "sumstats" and len(effects) >= 20 and 0.2 < int((effects < 1).sum()) / len(effects) < 0.8
-    if not likely:
+    if not (likely and (sure or vague)):
         return table
     columns = dict(table.columns)
     if sure:

@@ -34,7 +34,9 @@ def claim_of_rows(table: Table, rows: pl.DataFrame) -> Claim:
     statements = _statements(table, rows)
     if not sites.count():
         return Claim(table, statements)
-    check_positions(table.name, sites, rsids=rows["rsid"], describe=describe)
+    # Catalogues place an indel one base on from where a VCF does, so indels alone would look 0-based.
+    indel = (rows["ref"].str.len_bytes() != rows["alt"].str.len_bytes()).fill_null(False)
+    check_positions(table.name, sites.set(indel, None), rsids=rows["rsid"], describe=describe)
     placed = sites.is_not_null()
     return Claim(table, statements, fit_variants(sites.filter(placed), rows["rsid"].filter(placed)))
 

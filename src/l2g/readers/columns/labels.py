@@ -7,11 +7,13 @@ import polars as pl
 
 from l2g.io import fields
 from l2g.io.intake import Table
+from l2g.io.layouts import first_present
 from l2g.readers.columns.recognition import adopt, recognise, sample, title_of, titled
 from l2g.readers.columns.titles import by_build, meaning, names_a_lead
+from l2g.readers.statistics.sumstats_layouts import STUDY_NAMES
 
 _ID_ROLES = ("rsid", "variant")
-_REMARKS = {"reported", "mapped"}
+_REMARKS = {"reported", "mapped", "associated"}
 """A trait that is called so may be one that a few of the leads are also known for."""
 
 
@@ -20,7 +22,7 @@ def with_places(table: Table, build: str | None, chosen: Mapping[str, str]) -> T
     columns = dict(table.columns)
     for role in ("chrom", "pos"):
         names = by_build(table.header, role)
-        if build and build in names and role not in chosen and columns.get(role) != names.get(None):
+        if build and build in names and role not in chosen:
             columns[role] = names[build]
     table = replace(table, columns=columns)
     if not table.layout.generic or chosen.keys() & _ID_ROLES:
@@ -35,12 +37,21 @@ def with_labels(table: Table, chosen: Mapping[str, str]) -> Table:
         roles.remove("trait")
         table = replace(table, columns={role: name for role, name in table.columns.items() if role != "trait"})
     found = recognise(table, roles)
-    said = meaning(title_of(table, found["trait"])) if "trait" in found else None
-    if said and said.qualifier & _REMARKS:
-        traits = fields.present(sample(table, found), "trait")
-        if traits.null_count() > 0.1 * len(traits):
-            del found["trait"]
-    return adopt(table, found)
+    remarks = [role for role in ("study", "trait") if role in found and _is_remark(table, found[role])]
+    return adopt(table, {role: name for role, name in found.items() if role not in remarks})
+
+
+def _is_remark(table: Table, name: str) -> bool:
+    """Whether a column says only of some variants what else they are known for, and so names no study."""
+    if first_present("|".join(STUDY_NAMES.values()), [name]):
+        return False
+    labels = fields.present(sample(table, {"label": name}), "label")
+    if labels.null_count() <= 0.1 * len(labels):
+        return False
+    # A printed table gives each trait once, on its first row.
+    heads_blocks = labels[0] is not None and labels.drop_nulls().is_unique().all()
+    said = meaning(title_of(table, name))
+    return not heads_blocks or bool(said and said.qualifier & _REMARKS)
 
 
 def _with_usable_ids(table: Table) -> Table:

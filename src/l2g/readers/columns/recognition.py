@@ -3,6 +3,7 @@
 A column is taken when its title says what it holds, its values fit, and no other has as good a claim.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from l2g.errors import InputError
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.readers.columns.titles import meaning
-from l2g.readers.pvalues import z_from_neglogp
+from l2g.readers.pvalues import neglogp_from_z, z_from_neglogp
 
 STATISTICS = ("p", "neglogp", "beta", "ratio", "se", "z", "freq")
 LABELS = ("study", "trait", "locus", "cs")
@@ -148,6 +149,8 @@ def _statistics(table: Table, offers: dict[str, str], values: dict[str, pl.Serie
     for role in ("z", "freq"):
         if name := _companion(table, offered(role), test or effect, role):
             found[role] = name
+    if "neglogp" in found and _is_natural_log(table.columns | found, values):
+        del found["neglogp"]
     return _without_contradictions(found, table.columns | found, values)
 
 
@@ -187,6 +190,24 @@ def _names_first(names: list[str]) -> list[str]:
     return sorted(names, key=lambda name: (name.endswith(("id", "ids", "code")), len(name), name))
 
 
+def _z_scores(columns: dict[str, str], values: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    """By the column that they rest on, `z` or `se`."""
+    scores = {"z": values[columns["z"]]} if "z" in columns else {}
+    if "se" in columns and {"beta", "ratio"} & columns.keys():
+        effect = values[columns["beta"]] if "beta" in columns else values[columns["ratio"]].log()
+        scores["se"] = effect / values[columns["se"]]
+    return scores
+
+
+def _is_natural_log(columns: dict[str, str], values: dict[str, pl.Series]) -> bool:
+    """A title such as log_p leaves the base open. Taken for base 10, a natural log makes p = 6e-4 significant."""
+    for z in _z_scores(columns, values).values():
+        ratios = (values[columns["neglogp"]].abs() / pl.Series(neglogp_from_z(z.to_numpy()))).drop_nans()
+        if 2 * int(((ratios - math.log(10)).abs() < 0.2).sum()) > ratios.count():
+            return True
+    return False
+
+
 def _without_contradictions(
     found: dict[str, str], columns: dict[str, str], values: dict[str, pl.Series]
 ) -> dict[str, str]:
@@ -195,10 +216,7 @@ def _without_contradictions(
         return found
     neglogp = values[columns["neglogp"]].abs() if "neglogp" in columns else -values[columns["p"]].log10()
     expected = pl.Series(z_from_neglogp(neglogp.to_numpy()))
-    scores = {"z": values[found["z"]]} if "z" in found else {}
-    if "se" in found:
-        effect = values[columns["beta"]] if "beta" in columns else values[columns["ratio"]].log()
-        scores["se"] = effect / values[found["se"]]
+    scores = {role: z for role, z in _z_scores(columns, values).items() if role in found}
     gaps = {role: ((z.abs() - expected).abs() / (1 + expected)).drop_nans().drop_nulls() for role, z in scores.items()}
     wrong = [role for role, gap in gaps.items() if 2 * int((gap > 0.2).sum()) > len(gap)]
     return {role: name for role, name in found.items() if role not in wrong}

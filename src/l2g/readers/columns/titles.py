@@ -70,13 +70,19 @@ _RULES = (
         r"pips?|ppa?|ppag|(?:post(?:erior)? ?)?(?:inclusion )?prob(?:ability)?|posterior",
         never_with=_OTHER_PROBABILITIES + "|beta|effect",
     ),
-    _Rule("cs", "cs|cred(?:ible)? ?sets?", _OF_A_LABEL + "|95|susie|finemap|abf|polyfun|carma"),
+    _Rule(
+        "cs",
+        "cs(?:95)?|cred(?:ible)? ?sets?|(?:signal|set) (?:id|index|number)",
+        _OF_A_LABEL + "|95|susie|finemap|abf|polyfun|carma",
+    ),
     _Rule("locus", "locus|loci", _OF_A_LABEL + "|genomic|risk"),
     _Rule("study", "study|gwas", _OF_A_LABEL + "|accession|gwas"),
     _Rule(
         "trait",
-        r"(?:traits?|phenotypes?|pheno|phen|phe|disease|disorder|outcome|endpoint|biomarker|metabolite)(?:id|name|code)?",
-        _OF_A_LABEL + "|trait|description|desc|abbreviation|abbr|short|long|reported|mapped|efo|gwas",
+        "(?:traits?|phenotypes?|pheno|phen|phe|disease|disorder|outcome|exposure|endpoint|biomarker|metabolite|analyte)"
+        "(?:id|name|code)?",
+        _OF_A_LABEL + "|trait|s|description|desc|abbreviation|abbr|short|long|primary|efo|gwas"
+        "|reported|mapped|associated",
     ),
 )  # fmt: skip
 
@@ -132,6 +138,9 @@ def place_columns(free: Sequence[str], found: Mapping[str, str]) -> dict[str, st
     more = {role: name for role, name in offers.items() if name and role not in found and role != "place"}
     if "pos" in found or "pos" in more:
         return more
+    # REGENIE's name for the position. In BOLT-LMM it is a distance in morgans, but there BP was found.
+    if "genpos" in free:
+        return more | {"pos": "genpos"}
     # chr_position may be a plain number, unlike chr:position.
     if (place := offers["place"]) and re.match(r"chr\w*_(pos|bp)", place):
         return more | {"pos": place}

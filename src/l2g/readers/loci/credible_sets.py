@@ -24,7 +24,7 @@ _LEADS = {
     "flags": "flags",
     "build": "build|genome_build|assembly|genome_assembly",
 }
-_SETS = _LEADS | {"pip": PIP_NAMES, "lbf": "lbf|logbf|labf", "method": "method"}
+_SETS = _LEADS | {"pip": PIP_NAMES, "lbf": "lbf|logbf|labf", "method": "method", "posterior": "beta_posterior"}
 
 SET_LAYOUTS = (
     Layout("Open Targets credible_set", {"locus": "locus"}, ["studyLocusId", "studyId", "locus", "variantId"],
@@ -37,7 +37,7 @@ SET_LAYOUTS = (
            reader="cred", method="FINEMAP"),
     Layout("FinnGen SuSiE",
            {**STATISTICS, "trait": "trait", "locus": "region", "cs": "cs", "variant": "v", "pip": "cs_specific_prob",
-            "impure": "low_purity"},
+            "impure": "low_purity", "posterior": "mean"},
            ["trait", "region", "v", "cs", "cs_specific_prob"], build="GRCh38", method="SuSiE", effect_in_id=True),
     Layout("PolyFun", {**_SETS, "beta": "BETA_MEAN", "se": "BETA_SD", "ref": "A2", "alt": "A1"},
            ["CREDIBLE_SET", "PIP", "CHR", "BP", "A1"], method="PolyFun", zero_is_no_set=True),

@@ -8,7 +8,7 @@ from l2g.genome.rsids import place_rsids
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.readers.columns.effect_allele import aligned_alleles
-from l2g.readers.columns.recognition import is_single, title_of
+from l2g.readers.columns.recognition import STATISTICS, is_single, title_of
 from l2g.readers.loci.credible_sets import probabilities
 from l2g.readers.loci.finemap_files import unfold_cred
 from l2g.readers.loci.studies import name_studies
@@ -18,7 +18,11 @@ from l2g.tables import add_flag, site_chrom
 
 RSID = r"(?i)^(rs\d+)(?:$|[\s:_\-*\u2020\u2021\u00a7])"
 """An rsID, perhaps with alleles or a footnote's mark after it."""
-_OPTIONAL = ("beta", "ratio", "se", "z", "p", "neglogp", "ref", "alt", "spare", "unsure", "test", "flags")
+_PLACING = r"(?i)^\s*(rs\d|(chr)?(\d{1,2}|[XY]|MT)([:_\-]\d\S*)?\s*$|[\d.,'\s]+$)"
+"""An rsID, an id, a chromosome or a position."""
+_RULE = r"^\s*(```|~~~|:?---|===)"
+"""A code fence, or a line drawn under a header."""
+_OPTIONAL = (*STATISTICS, "posterior", "ref", "alt", "spare", "unsure", "test", "flags")
 _UNUSED = ("freq", "n")
 
 
@@ -29,6 +33,9 @@ def read_variants(table: Table) -> pl.DataFrame:
     has_pips = "pip" in frame.columns
     beta, se, neglogp = statistics(table, frame)
     _tell_unreadable(table, frame, {"beta": beta, "ratio": beta, "p": neglogp, "neglogp": neglogp})
+    # Beside a stronger signal, a variant's marginal effect can have the wrong sign. Its posterior mean does not.
+    misleading = beta * fields.number(table, frame, "posterior", strict=False) < 0
+    beta = beta.set(misleading.fill_null(False), None)
     alleles = aligned_alleles(table, frame, beta)
     frame = fields.locate(table, _with_chromosomes(frame))
     frame = frame.with_columns(
@@ -79,7 +86,7 @@ def only_variants(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _without_notes(table: Table, frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    """Notes below a table, and headings within it, are prose on a row whose columns `names` place no variant."""
+    """Footnotes, headings, units and rules are text on a row whose columns `names` place no variant."""
     if table.unit != "line" or not names:
         return frame
     if "pos" in names and not frame["pos"].cast(pl.Int64, strict=False).has_nulls():
@@ -89,12 +96,20 @@ def _without_notes(table: Table, frame: pl.DataFrame, names: Sequence[str]) -> p
     cells = pl.col(*distinct.values())
     blank = pl.all_horizontal(cells.str.strip_chars().fill_null("") == "")
     frame = table.ledger.drop(table.name, frame, blank, "empty row")
-    prose = pl.any_horizontal(cells.str.contains(r"\S\s+\p{L}")).fill_null(False)
-    placing = r"(?i)^\s*(rs\d|(chr)?(\d{1,2}|[XY]|MT)([:_\-]\d\S*)?\s*$|[\d.,'\s]+$)"
-    placed = pl.any_horizontal(pl.col(*names).cast(pl.String).str.contains(placing)).fill_null(False)
-    sparse = pl.sum_horizontal(cells.is_not_null()) <= 1
-    below = pl.col("line") > pl.col("line").filter(placed).max()
-    return table.ledger.drop(table.name, frame, prose & ~placed & (below | (sparse & placed.any())), "a note")
+    places = pl.col(*names).cast(pl.String)
+    placed = pl.any_horizontal(places.str.contains(_PLACING)).fill_null(False)
+    placed_lines = pl.col("line").filter(placed)
+    above, below = pl.col("line") < placed_lines.min(), pl.col("line") > placed_lines.max()
+    alone = (pl.sum_horizontal(cells.is_not_null()) <= 1) & placed.any()
+    prose = pl.any_horizontal(cells.str.contains(r"\S\s+\p{L}")) & (below | alone)
+    rule = pl.any_horizontal(cells.str.contains(_RULE)) & ~pl.any_horizontal(cells.str.contains(r"\d")).fill_null(False)
+    # Units or a total. In a bare list, a word is more likely a gene that was given for a variant.
+    words = places.str.replace_all(r"\(.*\)", "unit")
+    has_word = pl.any_horizontal(words.str.contains(r"\p{L}") & ~words.str.to_uppercase().is_in(fields.MISSING))
+    has_digit = pl.any_horizontal(words.str.contains(r"\d")).fill_null(False)
+    has_number = pl.any_horizontal(cells.cast(pl.Float64, strict=False).is_not_null())
+    caption = has_word & ~has_digit & ~has_number & (above | below) & (len(distinct) > 1)
+    return table.ledger.drop(table.name, frame, (~placed & (prose | rule | caption)).fill_null(False), "a note")
 
 
 def _read(table: Table) -> pl.DataFrame:
