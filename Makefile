@@ -2,8 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/bin
-# What happens in a browser does not depend on Python's libraries.
-NO_BROWSERS := $(foreach name,browser firefox navigation,--ignore tests/report/test_report_$(name).py)
+# The runs on other versions leave out the slowest tests: those in a browser, and those on the public test data.
+NO_BROWSERS := -rfE $(foreach name,browser firefox navigation,--ignore tests/report/test_report_$(name).py)
 
 .PHONY: demo test test-lowest test-newest lint wheel
 
@@ -15,11 +15,11 @@ test: $(VENV)/.developing
 
 # Old libraries warn of one another, so warnings are not errors here.
 test-lowest: build/lowest.txt
-	$(MAKE) test VENV=build/lowest CONSTRAINTS=$< TESTS="-o filterwarnings= $(NO_BROWSERS) $(TESTS)"
+	L2G_TEST_DATA=none $(MAKE) test VENV=build/lowest CONSTRAINTS=$< TESTS="-o filterwarnings= $(NO_BROWSERS) $(TESTS)"
 
 # Name the interpreter: make test-newest PYTHON=python3.15
 test-newest:
-	$(MAKE) test VENV=build/newest TESTS="$(NO_BROWSERS) $(TESTS)"
+	L2G_TEST_DATA=none $(MAKE) test VENV=build/newest TESTS="$(NO_BROWSERS) $(TESTS)"
 
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .

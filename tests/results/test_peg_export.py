@@ -149,6 +149,38 @@ def test_the_methods_state_what_the_run_did(lipids, crowded):
     assert "fine-mapped" not in plain + rich
 
 
+def test_evidence_that_the_model_ignores_is_shown_but_not_said_to_have_counted(crowded, tmp_path):
+    crowded.write(tmp_path / "run", report=False)
+    for unscored in ([], ["link"]):
+        (tmp_path / "run" / "run.json").write_text(json.dumps(crowded.run | {"unscored": unscored}))
+        exported = l2g.export(tmp_path / "run")
+        assert ("no weight to chromatin links" in exported.methods) == bool(unscored)
+    study = exported.studies["s"]
+    assert study.matrix["CHROMATIN_Link_Score"].count() and not study.list["CHROMATIN"].any()
+    assert not study.metadata["Integration"]["evidence_streams_included"].str.contains("CHROMATIN").any()
+
+
+def test_a_category_that_the_model_lacks_is_not_said_to_have_counted(lipids, tmp_path):
+    lipids.write(tmp_path / "run", report=False)
+    by_distance = lipids.run["model"] | {"features": ["dist_foot_min"]}
+    (tmp_path / "run" / "run.json").write_text(json.dumps(lipids.run | {"model": by_distance}))
+    exported = l2g.export(tmp_path / "run")
+    ticked = [
+        column.name for column in exported.studies["LDL cholesterol"].list.select(pl.col(pl.Boolean)) if column.any()
+    ]
+    assert ticked == ["PROX", "INT_TopGene_author_conclusion"]
+    assert all(words in exported.methods for words in ("Evidence was distance.", "not compared", "No prior knowledge"))
+
+
+def test_a_reference_is_named_as_a_source(tmp_path):
+    l2g.reference.build(eqtl=credible_set(gene="SORT1"), build="GRCh38", out=tmp_path / "atlas")
+    exported = l2g.export(l2g.score(credible_set(), build="GRCh38", reference=tmp_path / "atlas"))
+    study = exported.studies["s"]
+    assert study.matrix.drop_nulls("COLOC_eQTL_CLPP")["GeneSymbol"].to_list() == ["SORT1"]
+    assert "reference" in study.metadata["Source"].filter(source_tag="source_eqtl")["note"].item()
+    assert "The reference was made from" in exported.methods and str(tmp_path) not in exported.methods
+
+
 def test_the_methods_tell_fine_mapping_from_sets_that_were_supplied():
     options = {"build": "GRCh38", "ld": SYNTHETIC / "panel", "p_threshold": 1e-6, "window": 250_000}
     own = l2g.export(l2g.score(SYNTHETIC / "gwas.tsv", trait="MONDO:0004979", **options))

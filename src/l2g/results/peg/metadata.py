@@ -122,7 +122,7 @@ def _integration(matrix: StudyMatrix) -> Iterator[Row]:
             "column_header": header,
             "column_description": meaning,
             "author_conclusion": header == CONCLUSION,
-            "evidence_streams_included": " | ".join(name for own, name in streams if category in (None, own)),
+            "evidence_streams_included": " | ".join(name for own, name in streams if category in (None, own)) or None,
             "integrations_included": included,
             "method_tag": _METHOD,
         }

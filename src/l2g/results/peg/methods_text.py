@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
+from l2g.matrix.catalog import describe
 from l2g.results.peg.streams import EMBEDDED
 from l2g.tables import QTL_KINDS, WINDOW
 
@@ -36,6 +37,11 @@ def methods_paragraph(run: Run) -> str:
 def file_name(path: str) -> str:
     """Windows paths take either kind of slash."""
     return PureWindowsPath(path).name or path
+
+
+def categories_read(run: Run) -> set[str]:
+    """By the model. A user's own may lack some that the run had."""
+    return {describe(name).category for name in run["model"]["features"]}
 
 
 def gene_source(run: Run) -> str:
@@ -92,26 +98,32 @@ def _variant_evidence(run: Run) -> Iterable[str]:
     unscored = run.get("unscored", ())
     scored = {kind: _names(names) for kind, names in run["evidence"].items() if names and kind not in unscored}
     consequence = f"from {scored['vep']}, or else " if "vep" in scored else ""
-    used = ["distance", f"the variants' consequences ({consequence}judged by position in exons)"]
+    always = {
+        "distance": "distance",
+        "pathogenicity": f"the variants' consequences ({consequence}judged by position in exons)",
+        "gene_prior": "properties of genes that hold whatever the trait",
+    }
+    used = [words for category, words in always.items() if category in categories_read(run)]
     if qtls := [f"{labels[kind]} ({scored[kind]})" for kind in QTL_KINDS if kind in scored]:
         used.append(f"colocalisation with {_series(qtls)}")
     used += [f"{labels[kind]} ({scored[kind]})" for kind in ("link", "polyphen") if kind in scored]
     if own := run["options"].get("gene_scores"):
         used.append(f"per-gene scores ({_files(own)})")
-    yield f"Evidence was {_series(used)}."
+    if used:
+        yield f"Evidence was {_series(used)}."
     if run["reference"]:
         yield f"The reference was made from {reference_origin(run)}."
-    if scored or run["reference"]:
+    if any(run["evidence"].values()) or run["reference"]:
         yield "[AUTHOR: cite the sources of this evidence.]"
     if absent := [labels[kind] for kind in (*QTL_KINDS, "link") if not run["evidence"][kind]]:
         yield f"No {_series(absent, 'or')} were supplied."
-    if unscored:
-        yield _sentence(f"the model does not read {_series([labels[kind] for kind in unscored], 'or')}")
+    if shown := [f"{labels[kind]} ({_names(run['evidence'][kind])})" for kind in labels if kind in unscored]:
+        yield f"The model gives no weight to {_series(shown, 'or')}, which were listed as evidence only."
 
 
 def _study_evidence(run: Run) -> Iterable[str]:
-    options = run["options"]
-    if run["context"]:
+    options, read = run["options"], categories_read(run)
+    if run["context"] and "context" in read:
         lent = f" and in {_files(options['context_from'])}" if options.get("context_from") else ""
         yield (
             "Where there were enough loci, each gene was compared with the likely genes on other chromosomes in the "
@@ -119,10 +131,10 @@ def _study_evidence(run: Run) -> Iterable[str]:
             "Protein Atlas)."
         )
     else:
-        yield "Genes were not compared with those at other loci."
-    if options.get("context", True) and any(name.startswith("signals_") for name in run["model"]["features"]):
+        yield "Genes were not compared with those on other chromosomes."
+    if options.get("context", True) and "signals" in read:
         yield "Other signals of the same study near a gene counted towards it."
-    if run.get("knowledge"):
+    if run.get("knowledge") and "knowledge" in read:
         traits = [each for each in run["traits"] if each["matched"]]
         terms = _names(f"{each['matched']}, {' '.join(each['ids'])}" for each in traits)
         which = "trait" if run["studies"] == 1 else f"traits of {len(traits):,} studies"
@@ -132,7 +144,7 @@ def _study_evidence(run: Run) -> Iterable[str]:
             f"does not come from GWAS, such as Mendelian phenotypes ({EMBEDDED['phenotypes']}) and pathways{sets}."
         )
     else:
-        yield "No prior knowledge of the trait was used."
+        yield "No prior knowledge of the trait counted towards the scores."
 
 
 def _model(run: Run) -> Iterable[str]:

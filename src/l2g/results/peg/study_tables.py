@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from l2g.results.peg.methods_text import categories_read
 from l2g.results.peg.streams import STREAMS, Stream
 from l2g.tables.categories import CATEGORIES, PARTIAL
 from l2g.tables.output_tables import Findings
@@ -59,23 +60,23 @@ def _loci(findings: Findings) -> pl.LazyFrame:
 
 
 def _study_matrix(pairs: pl.DataFrame, evidence: pl.DataFrame, run: Mapping[str, Any]) -> StudyMatrix:
-    considered, cells = {}, []
+    considered, cells, read = {}, [], categories_read(run)
     for stream in STREAMS:
         rows = _strongest(evidence, stream)
-        scored = _scored(pairs, stream, found=rows.height > 0)
-        if rows.height or _was_searched(stream, run, scored.any()):
-            considered[stream] = scored & (stream.kind not in run.get("unscored", ()))
+        known = _where_known(pairs, stream, found=rows.height > 0)
+        if rows.height or _was_searched(stream, run, known.any()):
+            considered[stream] = known & (stream.category in read and stream.kind not in run.get("unscored", ()))
             cells += rows.columns[len(_PAIR) :]
             pairs = pairs.join(rows, on=_PAIR, how="left", maintain_order="left")
     table = pairs.select(*_identifiers(), *_statistics(pairs), *_proximity(), *cells, *_scores(pairs))
     return StudyMatrix(pairs["study"][0], pairs["trait"][0], table, considered)
 
 
-def _scored(pairs: pl.DataFrame, stream: Stream, *, found: bool) -> pl.Series:
-    """A category's partial score is null where the model went without it. One that has none shows by its rows."""
-    if stream.category in PARTIAL:
-        return pairs[f"score_{stream.category}"].is_not_null()
-    return pl.repeat(found, pairs.height, eager=True)
+def _where_known(pairs: pl.DataFrame, stream: Stream, *, found: bool) -> pl.Series:
+    """A category's partial score is null at the loci that went without it. One that has none shows by its rows."""
+    if stream.category in PARTIAL and (partial := pairs[f"score_{stream.category}"]).count():
+        return partial.is_not_null()
+    return pl.repeat(found or stream.kind == "consequence", pairs.height, eager=True)
 
 
 def _strongest(evidence: pl.DataFrame, stream: Stream) -> pl.DataFrame:
@@ -89,13 +90,11 @@ def _strongest(evidence: pl.DataFrame, stream: Stream) -> pl.DataFrame:
     return best.select(*_PAIR, **{stream.header(field): column for field, (column, _) in stream.fields.items()})
 
 
-def _was_searched(stream: Stream, run: Mapping[str, Any], scored: bool) -> bool:
+def _was_searched(stream: Stream, run: Mapping[str, Any], known: bool) -> bool:
     """Evidence that was looked for keeps its columns though none was found, unless only its rows could show that."""
-    if stream.kind == "consequence":
-        return True
     if stream.measure == "log2(H4/H3)" or stream.source == "gene_sets":
         return False
-    return bool(run["evidence"].get(stream.source, scored))
+    return stream.kind == "consequence" or bool(run["evidence"].get(stream.source, known))
 
 
 def _identifiers() -> list[pl.Expr]:
