@@ -136,3 +136,12 @@ def test_indels_just_before_known_variants_are_not_taken_for_0_based():
     assert len(leads_of(rows)) == 3
     with pytest.raises(l2g.InputError, match="0-based"):
         load(rows.with_columns(ref=pl.lit("T")))
+
+
+def test_leads_under_plink_1s_header_are_all_kept_until_a_row_is_null():
+    second = leads().head(1).with_columns(pl.col("pos") + 100_000, p=1e-6)
+    rows = pl.concat([leads(), second]).select(
+        CHR="chrom", SNP=pl.lit("x"), BP="pos", A1="alt", NMISS=9000, BETA="beta", P="p"
+    )
+    assert len(leads_of(rows)) == len(PEAKS) + 1
+    assert leads_of(rows.with_columns(pl.col("P").replace(1e-6, 0.3))) == PEAKS

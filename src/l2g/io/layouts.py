@@ -53,6 +53,8 @@ class Layout:
     """Whether it is no one tool's, so that its values must say what kind of file it is."""
     guess: Callable[[Sequence[str], Mapping[str, str]], dict[str, str]] | None = None
     """More columns, from the header's other names and the columns that were found by name."""
+    may_list_leads: bool = False
+    """Whether a short table of strong, scattered rows under this header of statistics is a list of leads."""
     effect_in_id: bool = False
     """Whether its effects are for the last allele in a variant's id."""
     method: str = "supplied"

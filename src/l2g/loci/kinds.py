@@ -33,6 +33,8 @@ _MOST_SIGNALS = 15
 """In one region. Larger sums are not of PIPs."""
 _MAY_BE_A_PART = 500
 """Rows in a sample that may not be the whole table."""
+_MOST_LISTED = 2000
+"""Leads under a header of statistics. A sample holds more rows than this."""
 _FRACTION_WORDS = {"info", "r2", "rsq", "quality", "i2", "isq", "rate", "percentile", "ld", "cm", "l2g", "h4"}
 _NULL_QUARTILES = {
     "p": (0.25, 0.5, 0.75),
@@ -51,8 +53,11 @@ class _Evidence:
     near: int
     """Variants that lie close after another of the same study."""
     crowded: float
+    """The share of variants that do."""
     weak: float | None
+    """The share of rows that are less than _STRONG. None without a test."""
     null: float | None
+    """The share that are less than _NULL."""
     per_label: float
     """The median number of variants in a row's locus or set; 0 if the table names none."""
     groups: pl.Series
@@ -83,6 +88,15 @@ def judge_kind(table: Table) -> tuple[Kind, dict[str, str]]:
             whole = replace(_gather(known, rows), groups=evidence.groups, places=evidence.places)
             kind = _leads_or_statistics(known, whole, found)
     return kind, found
+
+
+def lists_leads(table: Table) -> bool:
+    """Whether a tool's statistics were cut down to their leads: few rows, all apart, and none null."""
+    rows = recognition.sample(table, table.columns)
+    if not 0 < rows.height < _MOST_LISTED:
+        return False
+    evidence = _gather(table, rows)
+    return evidence.null == 0 and (evidence.weak or 0) <= 0.5 and evidence.crowded < 0.25
 
 
 def _leads_or_statistics(table: Table, evidence: _Evidence, found: dict[str, str]) -> Kind:

@@ -12,7 +12,7 @@ from l2g.errors import InputError
 from l2g.io.intake import Table, is_path, open_table
 from l2g.io.layouts import Layout, first_present
 from l2g.io.ledger import Ledger
-from l2g.loci.kinds import Kind, judge_kind
+from l2g.loci.kinds import Kind, judge_kind, lists_leads
 from l2g.loci.study_files import file_labels, names_by_first_rows
 from l2g.options import TableInput
 from l2g.readers.columns import recognition
@@ -123,6 +123,8 @@ def _identify(table: Table, stated: str | None, chosen: Mapping[str, str], build
         kind, table = "sumstats", recognition.with_recognised(table)
     elif layout.generic:
         table = recognition.adopt(table, recognition.recognise_if_clear(table))
+    elif layout.may_list_leads and stated is None and lists_leads(table):
+        kind = "leads"
     if layout is PLAIN_LEADS and kind != "leads":
         table = _as_statistics(table) if kind == "sumstats" else _as_sets(table)
     elif kind == "leads" and layout in _TOOLS:

@@ -99,6 +99,7 @@ SUMSTATS_LAYOUTS: tuple[Layout, ...] = (
         "Ref Alt LCI_Effect UCI_Effect",
         "chrom=Chr pos=Pos rsid=Name ref=Ref alt=Alt beta=BETA|Effect se=SE p=Pval|P freq=AAF",
         z_from_p=True,
+        may_list_leads=True,
     ),
     tool_layout("REGENIE (--no-split)", "GENPOS ALLELE0 LOG10P.Y1", _REGENIE, z_from_p=True, reader="wide"),
     tool_layout(
@@ -118,6 +119,7 @@ SUMSTATS_LAYOUTS: tuple[Layout, ...] = (
         "PLINK 1",
         "SNP BP P NMISS|F_U",
         "chrom=CHR pos=BP rsid=SNP alt=A1 ref=A2 beta=BETA ratio=OR se=SE p=P freq=F_U n=NMISS test=TEST",
+        may_list_leads=True,
     ),
     tool_layout(
         "COJO conditional statistics",
@@ -128,12 +130,14 @@ SUMSTATS_LAYOUTS: tuple[Layout, ...] = (
         "GEMMA",
         "rs ps p_wald|p_lrt|p_score",
         "chrom=chr pos=ps rsid=rs alt=allele1 ref=allele0 beta=beta se=se p=p_wald|p_lrt|p_score freq=af",
+        may_list_leads=True,
     ),
     tool_layout(
         "SNPTEST",
         "alleleB frequentist_add_pvalue",
         "chrom=chromosome pos=position rsid=rsid alt=alleleB ref=alleleA beta=frequentist_add_beta_1 "
         "se=frequentist_add_se_1 p=frequentist_add_pvalue freq=all_maf n=all_total",
+        may_list_leads=True,
     ),
     tool_layout(
         "deCODE",
@@ -141,6 +145,7 @@ SUMSTATS_LAYOUTS: tuple[Layout, ...] = (
         "chrom=Chrom pos=Pos rsid=rsids alt=effectAllele ref=otherAllele beta=Beta se=SE "
         "p=Pval neglogp=minus_log10_pval freq=ImpMAF n=N",
         "GRCh38",
+        may_list_leads=True,
     ),
     tool_layout(
         "Neale lab UK Biobank",
@@ -148,6 +153,7 @@ SUMSTATS_LAYOUTS: tuple[Layout, ...] = (
         "chrom=chr|chrom pos=pos variant=variant rsid=rsid ref=ref alt=alt beta=beta se=se z=tstat p=pval "
         "freq=minor_AF n=n_complete_samples|nCompleteSamples",
         effect_in_id=True,
+        may_list_leads=True,
     ),
     tool_layout(
         "METAL",
