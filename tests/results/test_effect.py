@@ -111,3 +111,19 @@ def test_ldl_with_gtex(data):
         assert {key: after[key] for key in before if key in after} == {
             key: before[key] for key in after if key in before
         }
+
+
+def test_regional_statistics_give_the_direction_that_their_lead_variants_show():
+    gwas, eqtl = (
+        pl.read_csv(EXAMPLE.parent / "synthetic" / f"{name}.tsv", separator="\t") for name in ("gwas", "eqtl")
+    )
+    gwas, eqtl = (table.rename({"other_allele": "ref", "effect_allele": "alt"}) for table in (gwas, eqtl))
+    rows = l2g.score(gwas, build="GRCh38", eqtl=eqtl).evidence.filter(kind="eqtl").drop_nulls("direction")
+    assert set(rows["measure"]) == {"CLPP", "log2(H4/H3)"}
+    for gene, variant, direction in rows.select("gene", "variant", "direction").rows():
+        ours = gwas.row(by_predicate=pl.col("pos") == int(variant.split(":")[1]), named=True)
+        theirs = eqtl.filter(pos=ours["pos"], gene=gene).row(0, named=True)
+        together = (ours["beta"] * theirs["beta"] > 0) == (ours["alt"] == theirs["alt"])
+        assert direction == ("raises" if together else "lowers")
+    turned = l2g.score(gwas, build="GRCh38", eqtl=swapped(eqtl)).evidence.filter(kind="eqtl").drop_nulls("direction")
+    assert turned["direction"].to_list() == rows["direction"].to_list()

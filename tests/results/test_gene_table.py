@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -10,6 +11,8 @@ from polars.testing import assert_frame_equal
 from samples import EXAMPLE, credible_set
 
 import l2g
+from l2g.evidence.reference.access import Reference
+from l2g.io.ledger import Ledger
 from l2g.results import batches
 from l2g.results.independence import ECHO_REACH, LD_REACH, rival_calls, signal_numbers
 from l2g.tables import CHROM, conform, site
@@ -127,3 +130,13 @@ def test_rival_calls_are_shared_signals_of_other_studies_with_another_gene():
     rivals = rival_calls(result.findings.sets, loci)
     assert rivals.select("set", "other_set").rows() == [(0, 2), (1, 2), (2, 0), (2, 1)]
     assert rivals["clpp"].to_list() == pytest.approx([0.6**2 + 0.3**2 + 0.08**2] * 4)
+
+
+def test_a_reference_adds_tractability_and_clinical_stage_where_it_has_them():
+    folder = Path(__file__).parents[1] / "formats" / "reference-2"
+    known = Reference(folder, [], Ledger(), 1, None).drug_targets()
+    leads = pl.read_parquet(folder / "genes.parquet").select(pl.col("chrom").cast(pl.String), pos="tss")
+    genes = l2g.score(leads, build="GRCh38", reference=folder).genes
+    assert genes.columns[-3:] == ["tissue", "tractability", "clinical_stage"]
+    assert set(genes.select(known.columns).drop_nulls("clinical_stage").rows()) == set(known.rows()) != set()
+    assert l2g.score(EXAMPLE).genes.columns[-1] == "tissue"

@@ -48,7 +48,8 @@ def score(options: ScoreOptions) -> Result:
             scratch=_scratch(out),
         )
     run.ledger.tell_dropped()
-    record = about.result() | {"unscored": unscored}
+    record = about.result()
+    record["unscored"] = unscored
     record["reached"] = {
         kind: {name: made.reached[kind, name] for name in names} for kind, names in record["evidence"].items()
     }

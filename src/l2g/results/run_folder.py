@@ -86,5 +86,5 @@ def _table(folder: Path, name: str, schema: Schema, other_type: type[pl.DataType
         return table
     text = pl.read_csv(folder / f"{name}.tsv", separator="\t", infer_schema=False, glob=False)
     without_apostrophes = text.with_columns(pl.all().str.replace(f"^'({FORMULA[1:]})", "$1"))
-    without_apostrophes.select(list(schema))  # fails if a column is missing
-    return without_apostrophes.cast({**dict.fromkeys(text.columns, other_type), **schema}).lazy()
+    types = {**dict.fromkeys(text.columns, other_type), **schema}
+    return without_apostrophes.with_columns(pl.col(name).cast(dtype) for name, dtype in types.items()).lazy()
