@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from coloc_samples import COUNTS, GWAS, QTL, SORT1, H, coloc, for_scoring, opened, qtl_of
+from coloc_samples import CATALOGUE, CELSR2, COUNTS, GTEX, GWAS, QTL, SORT1, H, coloc, for_scoring, opened, qtl_of
 from gwas_samples import START, saved, simulated, statistics, tool, write_panel
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,11 +30,60 @@ REGENIE = QTL.select(
 BY_ID = QTL.select("beta", "se", "p", gene="gene_id", SNP=pl.format("1:{}:A:G", "pos"), A1="alt", A2="ref")
 
 
-@pytest.mark.parametrize("qtl", [EQTLGEN, REGENIE, BY_ID], ids=["eQTLGen", "REGENIE", "ids beside alleles"])
-def test_other_makers_layouts_give_the_same_answer(tmp_path, qtl):
+_TURNED = GTEX.with_columns(-pl.col("slope"), effect_allele=QTL["ref"], other_allele=QTL["alt"])
+LAYOUTS = {
+    "eQTLGen": EQTLGEN,
+    "REGENIE": REGENIE,
+    "REGENIE with assays": REGENIE.with_columns(protein=pl.col("gene") + ":Q99523:OID20213:v1").drop("gene"),
+    "ids beside alleles": BY_ID,
+    "GTEx with an effect allele": _TURNED,
+    "eQTL Catalogue with an effect allele": CATALOGUE.with_columns(-pl.col("beta"), effect_allele="ref"),
+    "tensorQTL with rsIDs": _TURNED.with_columns(variant_id=EQTLGEN["SNP"], chr=QTL["chrom"], pos_b38=QTL["pos"]),
+    "ImmuNexUT": QTL.select(
+        pl.col("beta").alias("slope(ALT)"), Gene_id="gene_id", CHR="chrom", TSS_position=5, Variant_ID=EQTLGEN["SNP"],
+        REF="ref", ALT="alt", Variant_CHR="chrom", Variant_position_start="pos", nominal_P_value="p",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_other_makers_layouts_give_the_same_answer(tmp_path, layout):
     columns = ["gene", "method", "direction", *H]
-    found = coloc(qtl=saved(tmp_path, qtl, "qtl.txt", " "))
+    found = coloc(qtl=saved(tmp_path, LAYOUTS[layout], "qtl.txt", " "))
     assert_frame_equal(found.select(columns), coloc().select(columns), abs_tol=0.02)
+
+
+def test_ukb_ppps_table_of_leads_gives_the_assays_gene_at_its_grch38_position():
+    lead = {
+        "Variant ID (CHROM:GENPOS (hg37):A0:A1:imp:v1)": f"1:{GWAS['pos'][20] + 542_622}:A:G:imp:v1",
+        "CHROM": 1, "GENPOS (hg38)": GWAS["pos"][20], "UKBPPP ProteinID": "SORT1:Q99523:OID20213:v1",
+        "Assay Target": "SORT1", "BETA (discovery, wrt. A1)": -0.4, "SE (discovery)": 0.01, "BETA (replication)": 0.1,
+        "log10(p) (discovery)": 349.1, "log10(p) (replication)": 0.5, "cis/trans": "cis", "Ensembl gene ID": CELSR2,
+    }  # fmt: skip
+    assert coloc(qtl=pl.DataFrame([lead])).select("gene", "direction").rows() == [("SORT1", "opposite")]
+
+
+def test_an_id_gives_no_direction_beside_alleles_whose_roles_are_unknown():
+    lead = GTEX[20].with_columns(alleleA=pl.lit("G"), alleleB=pl.lit("A"))
+    assert coloc(qtl=lead)["direction"].to_list() == [None]
+
+
+def test_several_p_values_do_not_block_qtl_leads():
+    lead = QTL[20].drop("p", "se").with_columns(p_liver=1e-9, p_blood=1e-3)
+    assert coloc(qtl=lead).select("gene", "direction").rows() == [("SORT1", "opposite")]
+
+
+def test_the_catalogues_marginal_effect_gives_no_direction_for_an_overshadowed_set():
+    sets = CATALOGUE[[20, 70]].with_columns(cs_id=pl.Series(["L1", "L2"]), pip=1.0, beta=-0.3)
+    for pvalues, expected in ([1e-30, 1e-9], "opposite"), ([1e-9, 1e-30], None):
+        found = coloc(qtl=sets.with_columns(pvalue=pl.Series(pvalues))).filter(qtl="L1")
+        assert found["direction"].to_list() == [expected]
+
+
+@pytest.mark.parametrize("sign, expected", [(1, "opposite"), (-1, "same")])
+def test_z_scores_alone_give_a_direction_against_qtl_leads(sign, expected):
+    gwas = GWAS.select("chrom", "pos", "ref", "alt", z=sign * pl.col("beta") / pl.col("se"))
+    assert coloc(gwas, QTL[20])["direction"].to_list() == [expected]
 
 
 @pytest.mark.parametrize(
@@ -43,6 +92,9 @@ def test_other_makers_layouts_give_the_same_answer(tmp_path, qtl):
         "discovery_chr1_SORT1:Q99523:OID20213:v1:Cardiometabolic.txt",
         "combined_chr1_SORT1_Q99523_OID20213_v1_Cardiometabolic.txt",
         "SORT1_Q99523_OID20213_v1_Cardiometabolic/chr1.txt",
+        "discovery_chr1_SORT1Q99523OID20213v1Cardiometabolic.txt",
+        "discovery_chr1_SORT1\uf03aQ99523\uf03aOID20213\uf03av1\uf03aCardiometabolic.txt",
+        "SORT1_OID20213.txt",
     ],
 )
 def test_a_protein_is_taken_from_the_name_of_its_file(tmp_path, name):
@@ -52,9 +104,15 @@ def test_a_protein_is_taken_from_the_name_of_its_file(tmp_path, name):
     assert for_scoring(GWAS, opened(path))["SORT1"]["h4"] > 0.9
 
 
+@pytest.mark.parametrize("name", ["SORT1.regenie", "discovery_chr1_IL12B_SORT1:P29460_Q99523:OID20213:v1:Oncology"])
+def test_a_protein_is_scored_under_a_plain_name_or_as_part_of_a_complex(tmp_path, name):
+    path = saved(tmp_path, REGENIE.filter(gene=SORT1).drop("gene"), name, " ")
+    assert list(for_scoring(GWAS, opened(path))) == ["SORT1"]
+
+
 def test_a_qtl_file_that_names_no_gene_is_refused(tmp_path):
     with pytest.raises(l2g.InputError, match="neither a column nor the file's name says which gene"):
-        coloc(qtl=saved(tmp_path, REGENIE.drop("gene"), "SORT1.txt"), against="qtl")
+        coloc(qtl=saved(tmp_path, REGENIE.drop("gene"), "protein.txt"), against="qtl")
 
 
 @pytest.mark.parametrize("name", ["qtl_snp_a1_a2.tsv", "eqtlgen.txt", "ukbppp_gene.txt"])

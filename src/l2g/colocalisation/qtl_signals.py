@@ -60,7 +60,7 @@ def qtl_signals(table: Table, found: QtlRows, sites: Ints, trait_sd: float | Non
     if columns:
         signals, side = _from_susie(rows.select(columns), regions, variant, names)
     else:
-        directed = bool(sumstats.effect_allele(table) and {"beta", "z"} & table.columns.keys())
+        directed = bool(("alt" in table.columns or table.layout.effect_in_id) and {"beta", "z"} & table.columns.keys())
         alignable = variants.select(sure_sign(pl.lit(float(directed)))).to_series().to_numpy()
         trait_sd = trait_sd or (1 if table.layout.standardised else None)
         signals, side = _from_statistics(rows, regions, alignable, names, trait_sd)

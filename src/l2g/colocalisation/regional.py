@@ -136,6 +136,10 @@ def regional_pairs(
     if table_build and table_build != build:
         gwas = gwas.lifted(build, chains, table.name, table.ledger)
     pairs = with_qtl_regions(table, gwas, table_build or build, Priors()).rename({"first": "set"})
+    # An assay of a complex, such as IL12A_IL12B, is evidence for whichever of its genes is near.
+    whole_name = pl.lit(genes.find(pairs["gene_id"])).is_not_null()
+    parts = pl.when(whole_name).then(pl.concat_list("gene_id")).otherwise(pl.col("gene_id").str.split("_"))
+    pairs = pairs.with_columns(gene_id=parts).explode("gene_id")
     pairs = pairs.with_columns(genes.find(pairs["gene_id"]))
     if not pairs["gene_row"].count() and pairs["gene_id"].n_unique() >= 10:
         raise InputError(

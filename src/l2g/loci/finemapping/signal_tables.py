@@ -32,13 +32,18 @@ def tabulate(
         method=pl.Series([signal.method for signal in signals]),
         flags=pl.Series(list(map(flags_of, signals, leads["site"]))),
     )
+    z_only = "beta" not in variants.columns
+    if z_only:
+        variants = variants.with_columns(beta=pl.when("signed").then("z"), se=pl.when("signed").then(1.0))
     sets = _stacked(variants, loci, [signal.part(kept) for signal, kept in zip(signals, members, strict=True)])
     member_pips = np.concatenate([pip[kept] for pip, kept in zip(pips, members, strict=True)])
     sets = sets.with_columns(pip=member_pips, chrom=site_chrom(), pos=site_pos())
+    if z_only:  # conditional effects came in other units
+        sets = sets.with_columns(pl.col("beta", "se") / pl.col("se"))
     if not keep_factors:
         return sets, sets.clear()
-    effect = pl.when("signed").then(pl.col("beta" if "beta" in variants.columns else "z"))
-    return sets, _stacked(variants.select("site", "ref", "alt", beta=effect), loci.select("locus"), signals)
+    regions = variants.select("site", "ref", "alt", pl.when("signed").then("beta"))
+    return sets, _stacked(regions, loci.select("locus"), signals)
 
 
 def _credible_sets(pips: list[Floats]) -> list[Ints]:

@@ -12,8 +12,8 @@ from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.readers.annotation.gene_names import find_genes
 from l2g.readers.columns.effect_allele import aligned_alleles
+from l2g.readers.evidence.qtl_genes import gene_of_file, gene_of_trait
 from l2g.readers.evidence.qtl_significance import not_significant, verdict_columns
-from l2g.readers.evidence.qtl_statistics import gene_of_file
 from l2g.readers.loci.credible_sets import name_sets, probabilities
 from l2g.readers.loci.members import drop_repeats, factor_weights, rescale
 from l2g.readers.pvalues import neglogp_from_z
@@ -26,6 +26,8 @@ _CROWDED = 5_000
 """Bases. Few of a trait's leads lie this near each other, and most variants of its region or credible set do."""
 _PLACED, _SPACED = 50_000, 10_000
 """Rows that are enough to judge a file's build, and how its variants are spaced."""
+_NEARLY_AS_STRONG = 0.8
+"""Of -log10 p, which is 0.9 of z. To turn a sign and still leave that much takes an |r| over 0.9."""
 _TRAIT = ["study", "tissue", "trait", "gene_row"]
 """Together they name one molecular trait."""
 
@@ -54,6 +56,8 @@ def read_qtl_file(
         _check_leads(table, rows)
     ledger.note(f"Read {name} as {table.layout.name}.")
     rows, keys = (rows, [*_TRAIT, "site"]) if leads else (name_sets(table, rows), [*_TRAIT, "locus"])
+    if not leads and table.columns.get("trait") == "molecular_trait_id":
+        rows = _without_doubtful_signs(rows, keys)
     has_factors = rows["lbf"].is_finite().any()
     far = np.abs(rows["site"].to_numpy() - genes.tss_in(build)[rows["gene_row"].to_numpy()]) > CIS
     rows = rows.with_columns(far=far)
@@ -115,6 +119,8 @@ def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Gene
     leads = "pip" not in rows.columns
     if "gene_id" not in rows.columns:
         rows = rows.with_columns(gene_id=pl.lit(gene_of_file(table), pl.String))
+    elif table.columns["gene_id"] == table.columns.get("trait") and "gene" not in rows.columns:
+        rows = rows.with_columns(gene=gene_of_trait(pl.lit(fields.text(rows, "trait"))))
     rows = rows.with_columns(
         *(fields.text(rows, column) for column in ("study", "trait")),
         fields.label(rows, "tissue").fill_null(table.stem if table.path else kind or "qtl"),
@@ -137,6 +143,13 @@ def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Gene
     for reason, where in (unusable | {"no PIP": pl.col("pip").is_null()}).items():
         rows = table.ledger.drop(table.name, rows, where, reason)
     return rows.drop("gene_id", "gene", "se", "p", "z", strict=False)
+
+
+def _without_doubtful_signs(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """The eQTL Catalogue's effects are marginal, and beside a much stronger signal those can have the wrong sign."""
+    strength = pl.col("neglogp").max()
+    overshadowed = strength.over(keys) < _NEARLY_AS_STRONG * strength.over(_TRAIT)
+    return rows.with_columns(beta=pl.when(overshadowed).then(None).otherwise("beta"))
 
 
 def _check_leads(table: Table, rows: pl.DataFrame) -> None:

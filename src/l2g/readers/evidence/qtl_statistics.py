@@ -1,7 +1,7 @@
 """Regional QTL files: every tested variant of many genes, as statistics or as SuSiE's Bayes factors."""
 
-import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -9,9 +9,10 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.io import fields
 from l2g.io.intake import Table, is_path, open_table
-from l2g.io.layouts import GENE_NAMES, TISSUE_NAMES, Layout
+from l2g.io.layouts import TISSUE_NAMES, Layout
 from l2g.io.ledger import Ledger
 from l2g.options import TableInput
+from l2g.readers.evidence.qtl_genes import MEASURED_GENE_NAMES, TRAIT_NAMES, gene_of_assay, gene_of_file, gene_of_trait
 from l2g.readers.statistics import sumstats
 from l2g.readers.statistics.sumstats_layouts import USUAL_NAMES
 
@@ -19,43 +20,35 @@ TRAIT = ("study", "tissue", "trait", "gene", "region")
 """The columns that together name one molecular trait. A file has `trait` or `gene`, and perhaps the others."""
 PLACE = ("chrom", "pos", *sumstats.NAMES)
 """The columns that together name one variant."""
-TRAIT_NAMES = "molecular_trait_id|phenotype_id|pheno_id|phe_id|feature_id|probe_id|probe|protein_id|protein"
 _STUDY = {"study": "study|study_id|dataset|dataset_id", "tissue": TISSUE_NAMES + "|qtl_group"}
-_TRAIT = _STUDY | {"trait": TRAIT_NAMES, "gene": GENE_NAMES}
-_PLACE = {"chrom": "chromosome", "pos": "position", "variant": "variant"}
-_UNIPROT = r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})"
-_PROTEIN_NAME = re.compile(rf"^(?:\w*?chr(?:\d+|XY?)_)?(?P<gene>[A-Z][\w-]*?)[:_]{_UNIPROT}(?![A-Za-z\d])")
-"""As in discovery_chr1_SORT1:Q99523:OID20213:v1:Cardiometabolic.gz, or its folder SORT1_Q99523_OID20213_v1..."""
+_TRAIT = _STUDY | {"trait": TRAIT_NAMES, "gene": MEASURED_GENE_NAMES}
 _CROWDED = 5_000
 """Bases between a trait's variants."""
 _JUDGED_ROWS = 10_000
 
+ANY_STATISTICS = Layout(
+    "QTL statistics",
+    USUAL_NAMES | _TRAIT,
+    needs=("pos|variant", "trait|gene", "p|neglogp|z|se", "p|neglogp|z|beta"),
+    generic=True,
+)
+# People add positions and alleles to these two, so their columns are found as any table's are.
+_STANDARDISED = replace(ANY_STATISTICS, standardised=True, effect_in_id=True)
 REGIONAL_LAYOUTS: tuple[Layout, ...] = (
     Layout(
         "SuSiE Bayes factors",
-        _TRAIT | _PLACE | {"variant": "variant|v|variant_id", "trait": TRAIT_NAMES + "|trait", "region": "region"},
+        _TRAIT
+        | {"chrom": "chromosome", "pos": "position", "variant": "variant|v|variant_id"}
+        | {"trait": TRAIT_NAMES + "|trait", "region": "region"},
         marks=("lbf_variable1",),
         needs=("variant|pos", "trait|gene"),
     ),
-    Layout(
-        "eQTL Catalogue statistics",
-        _STUDY
-        | _PLACE
-        | {"ref": "ref", "alt": "alt", "trait": "molecular_trait_id", "gene": "gene_id"}
-        | {"beta": "beta", "se": "se", "p": "pvalue"},
+    replace(
+        _STANDARDISED,
+        name="eQTL Catalogue statistics",
         marks=("molecular_trait_id", "ma_samples", "beta", "se", "pvalue"),
-        needs=("variant|pos",),
-        standardised=True,
     ),
-    Layout(
-        "GTEx all pairs",
-        _STUDY
-        | {"variant": "variant_id", "trait": "phenotype_id", "gene": "gene_id"}
-        | {"beta": "slope", "se": "slope_se", "p": "pval_nominal"},
-        marks=("variant_id", "slope", "slope_se", "pval_nominal"),
-        needs=("trait|gene",),
-        standardised=True,
-    ),
+    replace(_STANDARDISED, name="GTEx all pairs", marks=("variant_id", "slope", "slope_se", "pval_nominal")),
     Layout(
         "eQTLGen",
         _STUDY
@@ -73,22 +66,12 @@ REGIONAL_LAYOUTS: tuple[Layout, ...] = (
         | {"beta": "BETA", "se": "SE", "neglogp": "LOG10P"},
         marks=("CHROM", "GENPOS", "ALLELE0", "LOG10P"),
     ),
-    Layout(
-        "QTL statistics",
-        USUAL_NAMES | _TRAIT,
-        needs=("pos|variant", "trait|gene", "p|neglogp|z|se", "p|neglogp|z|beta"),
-        generic=True,
-    ),
+    ANY_STATISTICS,
 )
 
 
 def regional_columns(table: Table) -> dict[str, str]:
     """The columns to read. Each costs time on every row, so those that add nothing are left out."""
-    if not {"trait", "gene"} & table.columns.keys() and not gene_of_file(table):
-        raise InputError(
-            f"{table.name}: neither a column nor the file's name says which gene was measured. Add a column gene, or "
-            "name the file as UKB-PPP does, such as discovery_chr1_SORT1:Q99523:OID20213:v1:Cardiometabolic.gz."
-        )
     columns = sumstats.needed_columns(table) | {name: name for name in fields.factor_columns(table)}
     placed = {"chrom", "pos"} <= columns.keys() or "variant" in columns
     unneeded = {"rsid"} if placed and {"ref", "alt"} <= columns.keys() else set()
@@ -97,21 +80,11 @@ def regional_columns(table: Table) -> dict[str, str]:
     return {ours: theirs for ours, theirs in columns.items() if ours not in unneeded}
 
 
-def gene_of_file(table: Table) -> str | None:
-    """The gene of a file that holds one protein, from its name."""
-    return _gene_of_path(table.path) if table.path else None
-
-
-def _gene_of_path(path: Path) -> str | None:
-    found = _PROTEIN_NAME.match(path.name) or _PROTEIN_NAME.match(path.parent.name)
-    return found["gene"] if found else None
-
-
 def names_genes(source: TableInput, columns: Mapping[str, str]) -> bool:
     """Whether a file says which gene was measured, as a QTL file does and a GWAS does not."""
-    if {"gene", "gene_id"} & columns.keys() or (is_path(source) and _gene_of_path(Path(source))):
+    if {"gene", "gene_id"} & columns.keys() or (is_path(source) and gene_of_assay(Path(source))):
         return True
-    with_gene = Layout("", {"gene": f"{GENE_NAMES}|{TRAIT_NAMES}|molecular_trait_object_id"}, needs=("gene",))
+    with_gene = Layout("", {"gene": f"{MEASURED_GENE_NAMES}|{TRAIT_NAMES}|molecular_trait_object_id"}, needs=("gene",))
     return has_layout(source, [with_gene, REGIONAL_LAYOUTS[0]])
 
 
@@ -129,7 +102,7 @@ def trait_names(table: Table, traits: pl.DataFrame) -> pl.DataFrame:
     names = pl.DataFrame([fields.text(traits, name) for name in TRAIT])
     if not {"trait", "gene"} & table.columns.keys():
         names = names.with_columns(gene=pl.lit(gene_of_file(table), pl.String))
-    gene = pl.coalesce("gene", pl.col("trait").str.extract(r"(ENSG\d+)"), pl.col("trait").str.extract(r"^([^:.]+)"))
+    gene = pl.coalesce("gene", gene_of_trait(pl.col("trait")))
     return names.with_columns(gene_id=gene.str.replace(r"^(ENSG\d+)\.\d+$", "$1"))
 
 
