@@ -192,11 +192,14 @@ def test_a_rebuild_removes_only_what_the_earlier_build_wrote(built, tmp_path):
         assert features(credible_set(), reference=folder)["eqtl_pics_clpp_max"].max() > -1
 
 
-def test_a_build_never_replaces_its_own_input(tmp_path):
+@pytest.mark.parametrize("is_input", [True, False])
+def test_a_build_never_replaces_a_users_file(tmp_path, is_input):
     (tmp_path / "out").mkdir()
     credible_set(gene_id=SORT1).write_parquet(file := tmp_path / "out" / "genes.parquet")
-    with pytest.raises(l2g.InputError, match="is an input"):
-        l2g.reference.build(eqtl=file, build="GRCh38", out=file.parent, force=True)
+    with pytest.raises(l2g.InputError, match="is not from an earlier run"):
+        l2g.reference.build(
+            eqtl=file if is_input else pl.read_parquet(file), build="GRCh38", out=file.parent, force=True
+        )
     assert "pip" in pl.read_parquet(file).columns
 
 

@@ -11,7 +11,7 @@ from l2g.genome.builds import parse_build, split_build
 from l2g.genome.genes import embedded_genes
 from l2g.io.intake import as_list
 from l2g.io.ledger import Ledger
-from l2g.io.output import check_folder, new_folder
+from l2g.io.output import check_folder, check_ours, new_folder
 from l2g.io.tasks import cores
 from l2g.options import takes
 from l2g.options.references import BuildOptions
@@ -61,6 +61,8 @@ def build(options: BuildOptions) -> Path:
         own_genes = bool(options.genes or found)
         chain, sources = next(iter(chains), None), sources + files.sources
         write_reference(work, own, sources, chain, annotations=annotations, own_genes=own_genes, about=about)
+        files_made = [path.relative_to(work).as_posix() for path in work.rglob("*") if path.is_file()]
+        check_ours(Path(options.out), files_made, written)
     ledger.tell_dropped()
     return Path(options.out)
 

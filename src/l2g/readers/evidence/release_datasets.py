@@ -67,7 +67,9 @@ class Piece:
         for batch in self.arrow([*columns, *(name for name in optional if name in self.leaves)]):
             absent = (pl.lit(None).alias(name) for name in optional if name not in self.leaves)
             as_text = (selectors.enum() | selectors.categorical()).cast(pl.String)
-            yield pl.DataFrame(batch).with_columns(as_text, *absent, row=pl.int_range(row, row + len(batch)))
+            # A batch that is imported whole is one allocation, which any column that is kept would hold alive.
+            frame = pl.DataFrame(dict(zip(batch.schema.names, batch.columns, strict=True)))
+            yield frame.with_columns(as_text, *absent, row=pl.int_range(row, row + len(batch)))
             row += len(batch)
 
 
