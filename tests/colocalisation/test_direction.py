@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from coloc_samples import COUNTS, GWAS, QTL, SORT1, coloc, for_scoring, opened, qtl_of
-from gwas_samples import START, simulated, statistics
+from gwas_samples import START, simulated, statistics, write_panel
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -61,6 +61,22 @@ def test_proxies_speak_for_a_palindromic_cause():
     gwas, qtl = palindromic(statistics(simulated(COUNTS, {20: 30}))), palindromic(qtl_of(SORT1, {20: -25}, 1))
     other_strand = qtl.with_columns(beta=pl.when(alt="T").then(-pl.col("beta")).otherwise("beta"))
     assert [coloc(gwas, one)["direction"].item() for one in (qtl, other_strand)] == ["opposite", "opposite"]
+
+
+def test_signals_with_different_causes_have_no_direction():
+    row = coloc(statistics(simulated(COUNTS, {16: 60})), qtl_of(SORT1, {20: 60}, 1)).row(0, named=True)
+    assert row["h3"] > 0.95 and row["direction"] is None
+
+
+@pytest.mark.parametrize(("own_z", "expected"), [(15, "same"), (-12, None)])
+def test_a_lead_gives_no_direction_if_it_owes_its_sign_to_a_stronger_one(tmp_path, own_z, expected):
+    counts = COUNTS[[20, 70]]
+    counts[1, :360] = counts[0, :360]  # r = 0.6
+    leads = statistics(simulated(counts, {0: 35, 1: own_z}), START + np.array([0, 50_000]))
+    panel = write_panel(tmp_path / "panel", counts, leads["pos"].to_numpy())
+    assert (leads["beta"] > 0).all()
+    found = coloc(leads, leads[1].with_columns(gene_id=pl.lit(SORT1)), ld=panel, kind="leads")
+    assert found.filter(lead_pos=START + 50_000)["direction"].item() == expected
 
 
 def test_scoring_gets_h4_and_direction():

@@ -39,6 +39,10 @@ LAYOUTS = {
     "GTEx with an effect allele": _TURNED,
     "eQTL Catalogue with an effect allele": CATALOGUE.with_columns(-pl.col("beta"), effect_allele="ref"),
     "tensorQTL with rsIDs": _TURNED.with_columns(variant_id=EQTLGEN["SNP"], chr=QTL["chrom"], pos_b38=QTL["pos"]),
+    "MetaBrain": QTL.select(
+        Gene="gene_id", GenePos=5, SNPChr="chrom", SNPPos="pos", SNPAlleles=pl.lit("A/G"), SNPEffectAllele="ref",
+        MetaP="p", MetaBeta=-pl.col("beta"), MetaSE="se",
+    ),
     "ImmuNexUT": QTL.select(
         pl.col("beta").alias("slope(ALT)"), Gene_id="gene_id", CHR="chrom", TSS_position=5, Variant_ID=EQTLGEN["SNP"],
         REF="ref", ALT="alt", Variant_CHR="chrom", Variant_position_start="pos", nominal_P_value="p",

@@ -201,3 +201,11 @@ def test_gtex_egenes_that_are_not_significant(cases):
     result = l2g.score(cases / "sort1.tsv", build="GRCh38", eqtl=cases / "egenes.txt")
     assert result.run["dropped"] == {str(cases / "egenes.txt"): {"not significant": 1}}
     assert "eqtl" not in result.evidence["kind"]
+
+
+def test_qtl_leads_are_placed_by_rsid_unless_most_are_unknown():
+    gwas = pl.DataFrame({"chrom": ["1"], "pos": [109_274_968]})
+    leads = pl.DataFrame({"rsid": ["rs12740374", "rs1999999998", "rs1999999999"], "gene": "SORT1"})
+    assert l2g.coloc(gwas, leads[:2], build="GRCh38").select("gene", "clpp").rows() == [("SORT1", 1.0)]
+    with pytest.raises(l2g.InputError, match="positions are needed"):
+        l2g.coloc(gwas, leads, build="GRCh38")

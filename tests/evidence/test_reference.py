@@ -205,7 +205,7 @@ def test_a_build_never_replaces_a_users_file(tmp_path, is_input):
 
 def test_no_output_replaces_a_file_of_the_reference(release, built, tmp_path):
     copy, raw = shutil.copytree(built, tmp_path / "built"), shutil.copytree(release, tmp_path / "raw")
-    with pytest.raises(l2g.InputError, match=r"genes\.parquet is an input"):
+    with pytest.raises(l2g.InputError, match=r"genes\.parquet is not from an earlier run"):
         l2g.score(SETS, build="GRCh38", reference=copy, out=copy, format="parquet", force=True, report=False)
     for reference, name in ((copy, "source-0/links.parquet"), (raw, "study/part-0.parquet")):
         with pytest.raises(l2g.InputError, match="is an input"):

@@ -102,8 +102,8 @@ class NearbyRows:
             self.chromosomes.add(chromosome)
 
     def on(self, chromosome: int) -> QtlRows:
-        places = sumstats.with_alleles(pl.concat(self._places.parts(chromosome), rechunk=True))
-        places = places.sort("site", maintain_order=True)
+        places = qtl_statistics.with_other_allele(pl.concat(self._places.parts(chromosome), rechunk=True))
+        places = sumstats.with_alleles(places).sort("site", maintain_order=True)
         numbers, firsts = numbered(variants := places.select("site", "ref", "alt"))
         variant_numbers = np.empty(self._place_count, np.int32)
         variant_numbers[places["place"].to_numpy()] = numbers

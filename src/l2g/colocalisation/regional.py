@@ -41,6 +41,8 @@ PAIRS: Schema = {
     "qtl_flags": pl.String,
 }
 _VARIANT = ["site", "ref", "alt"]
+_LEAST_H4 = 0.05
+"""For a direction. Under it the signs agree or differ only through LD between two causes."""
 _MAX_THREADS = 4
 """Each holds a chromosome's rows."""
 
@@ -110,6 +112,8 @@ def with_regions(gwas: GwasSignals, theirs: RegionalSignals, priors: Priors) -> 
         others = pairs.filter(~pl.col("first").is_in(sets.implode()))
         pairs = pl.concat([whole, others], how="diagonal")
     pairs = pairs.join(theirs.signals, on="second").with_columns(pl.col("clpp").fill_null(0))
+    distinct_causes = (pl.col("h4") < _LEAST_H4).fill_null(False)
+    pairs = pairs.with_columns(pl.when(~distinct_causes).then("direction"))
     return conform(pairs, PAIRS).sort("first", "qtl_study", "tissue", "qtl", "gene_id", "clpp")
 
 

@@ -12,6 +12,7 @@ from l2g.loci.coverage import credible_set
 from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.ld import load
 from l2g.loci.finemapping.regions import around
+from l2g.readers.pvalues import z_from_neglogp
 from l2g.readers.statistics.panel import Panel
 from l2g.readers.statistics.plink import Fileset
 from l2g.tables import SPAN, WINDOW, add_flag, conform, site, site_pos
@@ -60,7 +61,8 @@ def expand_leads(rows: pl.DataFrame, *, build: str, ld: str, chains: Sequence[Ch
         members = pl.concat(parts).join(leads.drop("pip"), on="lead", suffix="_lead", maintain_order="left")
         members = members.with_columns(
             *(pl.when(own).then(f"{name}_lead").otherwise(name).alias(name) for name in ("ref", "alt")),
-            pl.when(own).then(pl.col("beta", "se", "neglogp", "lbf")),
+            pl.when(own).then(pl.col("se", "neglogp", "lbf")),
+            pl.when(own & pl.col("sign_holds")).then("beta"),
             add_flag(pl.col("neglogp").is_null(), "p_assumed"),
             pos=pl.when(own).then("pos").otherwise(site_pos()),
             rsid=pl.coalesce(pl.when(own).then("rsid_lead"), pl.col("rsid").str.extract(r"^(rs\d+)")),
@@ -103,16 +105,24 @@ def _sets(files: Fileset, leads: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 
 def _stronger_partners(files: Fileset, leads: pl.DataFrame) -> pl.DataFrame:
-    """`lead` and `partner`: the name of its study's strongest lead that it may only echo, or null."""
+    """`lead`; `partner`, the name of its study's strongest lead that it may only echo, or null; and `sign_holds`.
+
+    That is whether its effect keeps its sign given each such lead. A marginal effect may owe its sign to one.
+    """
     parts = []
     for study in leads.partition_by("study"):
         ranked = study.sort(-pl.col("neglogp"), "site", "locus", nulls_last=True)
         ld, sites = load(files, ranked), ranked["site"].to_numpy()
         held = np.array([ld.holds(rank) for rank in range(ranked.height)])
-        partners = []
+        z = np.sign(ranked["beta"].to_numpy()) * z_from_neglogp(ranked["neglogp"].to_numpy())
+        partners, sign_holds = [], []
         for rank in range(ranked.height):
             stronger = np.flatnonzero(held[:rank] & (np.abs(sites[:rank] - sites[rank]) <= _ECHO_REACH))
-            linked = stronger[(ld.unit[stronger] @ ld.unit[rank]) ** 2 >= _ECHO_R2]
+            r = ld.unit[stronger] @ ld.unit[rank]
+            linked, r = stronger[r**2 >= _ECHO_R2], r[r**2 >= _ECHO_R2]
             partners.append(ranked["locus"][int(linked[0])] if len(linked) else None)
-        parts.append(ranked.select("lead", partner=pl.Series(partners, dtype=pl.String)))
+            sign_holds.append(bool((np.sign(z[rank] - r * z[linked]) == np.sign(z[rank])).all()))
+        parts.append(
+            ranked.select("lead", partner=pl.Series(partners, dtype=pl.String), sign_holds=pl.Series(sign_holds))
+        )
     return pl.concat(parts)

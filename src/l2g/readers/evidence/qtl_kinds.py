@@ -21,14 +21,16 @@ from l2g.readers.statistics.sumstats_layouts import USUAL_NAMES
 _STATISTICS = ("p", "neglogp", "beta", "se", "z")
 _UKB_PPP_ID = "Variant ID (CHROM:GENPOS (hg37):A0:A1:imp:v1)"
 _COLUMNS = {
-    **{name: USUAL_NAMES[name] for name in ("rsid", "spare", "unsure", *_STATISTICS)},
+    **{name: USUAL_NAMES[name] for name in ("rsid", "spare", "unsure", "neglogp", "se")},
     "variant": f"{USUAL_NAMES['variant']}|{_UKB_PPP_ID}",
     # A file may also place the gene, so a column that says it is the variant's comes first.
     "chrom": f"variant_chr|variant_chrom|var_chr|snp_chr|snp_chromosome|{CHROM_NAMES}",
     "pos": "variant_pos|variant_position|variant_position_start|var_from|snp_pos|snp_position|snp_chr_pos|"
     f"{POS_NAMES}|GENPOS (hg38)|GENPOS",
     "ref": f"{USUAL_NAMES['ref']}|variant_ref",
-    "alt": f"{USUAL_NAMES['alt']}|variant_alt",
+    "alt": f"{USUAL_NAMES['alt']}|variant_alt|AlleleAssessed",
+    "alleles": "SNPAlleles|SNPType",  # MetaBrain's and BIOS's A/G, in no order
+    "z": f"{USUAL_NAMES['z']}|OverallZScore",
     "beta": f"{USUAL_NAMES['beta']}|BETA (discovery, wrt. A1)|slope(ALT)|bwd_slope|backward_slope",
     "p": f"{USUAL_NAMES['p']}|bwd_pval|backward_p",  # QTLtools' backward pass is given the gene's other signals
     "gene_id": f"{MEASURED_GENE_NAMES}|molecular_trait_object_id|{TRAIT_NAMES}",
@@ -98,7 +100,7 @@ def _with_id_alleles(table: Table) -> Table:
 
 def _as_regional(table: Table, listed: Table) -> Table | None:
     """The table as regional statistics, with the variants and effects that were found for `listed`, if it can be."""
-    shared = {"chrom", "pos", "variant", "ref", "alt", "spare", "unsure", "study", "tissue", *_STATISTICS}
+    shared = {"chrom", "pos", "variant", "ref", "alt", "alleles", "spare", "unsure", "study", "tissue", *_STATISTICS}
     gene = listed.columns["gene_id"]
     own = table.columns if table.layout.generic else {"trait" if gene == listed.columns.get("trait") else "gene": gene}
     columns = {ours: theirs for ours, theirs in own.items() if ours not in shared}

@@ -8,16 +8,18 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.genome.builds import BUILDS, Fit, check_build, check_positions, fit_variants
 from l2g.genome.genes import Genes
+from l2g.genome.rsids import place_rsids
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.readers.annotation.gene_names import find_genes
 from l2g.readers.columns.effect_allele import aligned_alleles
 from l2g.readers.evidence.qtl_genes import gene_of_file, gene_of_trait
 from l2g.readers.evidence.qtl_significance import not_significant, verdict_columns
+from l2g.readers.evidence.qtl_statistics import with_other_allele
 from l2g.readers.loci.credible_sets import name_sets, probabilities
 from l2g.readers.loci.members import drop_repeats, factor_weights, rescale
 from l2g.readers.pvalues import neglogp_from_z
-from l2g.tables import QTL_KINDS, conform, site, variant_name
+from l2g.tables import QTL_KINDS, conform, site, site_chrom, site_pos, variant_name
 from l2g.tables.evidence_tables import QTL_MEMBERS, QTL_SIGNALS
 
 CIS = 5_000_000
@@ -63,7 +65,7 @@ def read_qtl_file(
     rows = rows.with_columns(far=far)
     if sites is not None and build == genes.build:
         rows = _signals_that_matter(rows, keys, sites)
-    rows = rows.with_columns(*aligned_alleles(table, rows, rows["beta"]), fields.text(rows, "rsid"))
+    rows = rows.with_columns(*aligned_alleles(table, with_other_allele(rows), rows["beta"]), fields.text(rows, "rsid"))
     if leads:
         keys += ["ref", "alt"]
     named = rows.select(keys).unique(maintain_order=True).with_row_index("set")
@@ -97,12 +99,23 @@ def _placed_rows(table: Table, build: str | None) -> tuple[pl.DataFrame, str]:
     # Alleles are parsed later, for the few rows that matter.
     placing = rows.select("line", *(name for name in ("chrom", "pos", "variant", "rsid") if name in rows.columns))
     placed = fields.locate(table, placing.with_columns(ref=None, alt=None), rare_exponents=True)
-    fields.need_positions(table, placed["pos"].count(), rows)
-    rows = rows.with_columns(*placed.select("chrom", "pos", site=site()))
+    rows = rows.with_columns(placed.select(site=site()))
+    if build and rows["site"].has_nulls():
+        rows = _placed_by_rsid(rows, build)
+    fields.need_positions(table, rows["site"].count(), rows)
+    rows = rows.with_columns(chrom=site_chrom(), pos=site_pos())
     rows = table.ledger.drop(table.name, rows, pl.col("site").is_null(), "no position")
     sample = rows.select("line", "site").gather_every(rows.height // _PLACED + 1)
     check_positions(table.name, sample["site"], describe=lambda row: f"{table.unit} {sample['line'][row]}")
     return rows, check_build(table.name, _fit_ids(rows) or fit_variants(sample["site"]), build)
+
+
+def _placed_by_rsid(rows: pl.DataFrame, build: str) -> pl.DataFrame:
+    """Unless most rows would still have no site: the few that had would pass for a whole search."""
+    rsids = fields.text(rows, "rsid")
+    known = place_rsids(rsids.filter(rows["site"].is_null()), build)
+    sites = rows["site"].fill_null(rsids.replace_strict(known["rsid"], known["site"], default=None))
+    return rows.with_columns(sites) if 2 * sites.count() >= rows.height else rows
 
 
 def _fit_ids(rows: pl.DataFrame) -> Fit | None:

@@ -18,7 +18,7 @@ from l2g.readers.statistics.sumstats_layouts import USUAL_NAMES
 
 TRAIT = ("study", "tissue", "trait", "gene", "region")
 """The columns that together name one molecular trait. A file has `trait` or `gene`, and perhaps the others."""
-PLACE = ("chrom", "pos", *sumstats.NAMES)
+PLACE = ("chrom", "pos", "alleles", *sumstats.NAMES)
 """The columns that together name one variant."""
 _STUDY = {"study": "study|study_id|dataset|dataset_id", "tissue": TISSUE_NAMES + "|qtl_group"}
 _TRAIT = _STUDY | {"trait": TRAIT_NAMES, "gene": MEASURED_GENE_NAMES}
@@ -78,6 +78,15 @@ def regional_columns(table: Table) -> dict[str, str]:
     if "beta" in columns:
         unneeded |= {"freq", "n"}
     return {ours: theirs for ours, theirs in columns.items() if ours not in unneeded}
+
+
+def with_other_allele(rows: pl.DataFrame) -> pl.DataFrame:
+    """With `ref`, where a file gives only the effect allele and `alleles`, the pair that it is one of."""
+    if "ref" in rows.columns or not {"alleles", "alt"} <= set(rows.columns):
+        return rows
+    first, second = fields.text(rows, "alleles").str.to_uppercase().str.splitn("/", 2).struct.unnest()
+    effect = fields.allele(rows, "alt")
+    return rows.with_columns(ref=pl.when(effect == first).then(second).when(effect == second).then(first))
 
 
 def names_genes(source: TableInput, columns: Mapping[str, str]) -> bool:
