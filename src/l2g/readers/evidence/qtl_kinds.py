@@ -28,7 +28,7 @@ _COLUMNS = {
     "pos": "variant_pos|variant_position|variant_position_start|var_from|snp_pos|snp_position|snp_chr_pos|"
     f"{POS_NAMES}|GENPOS (hg38)|GENPOS",
     "ref": f"{USUAL_NAMES['ref']}|variant_ref",
-    "alt": f"{USUAL_NAMES['alt']}|variant_alt|AlleleAssessed",
+    "alt": f"{USUAL_NAMES['alt']}|variant_alt|SNPEffectAllele|AlleleAssessed",
     "alleles": "SNPAlleles|SNPType",  # MetaBrain's and BIOS's A/G, in no order
     "z": f"{USUAL_NAMES['z']}|OverallZScore",
     "beta": f"{USUAL_NAMES['beta']}|BETA (discovery, wrt. A1)|slope(ALT)|bwd_slope|backward_slope",
