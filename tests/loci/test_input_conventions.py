@@ -145,3 +145,17 @@ def test_leads_under_plink_1s_header_are_all_kept_until_a_row_is_null():
     )
     assert len(leads_of(rows)) == len(PEAKS) + 1
     assert leads_of(rows.with_columns(pl.col("P").replace(1e-6, 0.3))) == PEAKS
+
+
+@pytest.mark.parametrize("labels", [("G", "T"), ("array", "sequenced")])
+def test_a_few_positions_on_two_rows_do_not_split_statistics(labels):
+    rows = statistics().drop("ref", "alt").with_columns(which=pl.lit(labels[0]))
+    again = rows.filter(pl.col("p") > 0.8).with_columns(pl.col("beta") / 2, p=0.99, which=pl.lit(labels[1]))
+    assert again.height >= 3
+    assert studies(pl.concat([rows, again])) == {"study": 3}
+
+
+def test_alleles_under_an_unknown_title_name_no_studies():
+    rows = leads().select("chrom", "pos", "p")
+    both = [rows.with_columns(B=pl.lit("G")), rows.with_columns(pl.col("p") * 9, B=pl.lit("T"))]
+    assert list(studies(pl.concat(both).rename({"B": "second"}))) == ["study"]
