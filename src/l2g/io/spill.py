@@ -98,8 +98,12 @@ class Spill:
                 self._keep(group, part)
 
     def _keep(self, group: int, part: pl.DataFrame) -> None:
+        was_held = self._bytes <= self._held
         self._bytes += part.estimated_size() + _VIEW_BYTES * part.height * part.dtypes.count(pl.String())
-        self._groups[group].append(part if self._bytes <= self._held else self._write(part))
+        self._groups[group].append(part if was_held else self._write(part))
+        if was_held and self._bytes > self._held:  # a whole release fills ten spills, so none may keep its share
+            for parts in self._groups.values():
+                parts[:] = [each if isinstance(each, Path) else self._write(each) for each in parts]
 
     def _write(self, part: pl.DataFrame) -> Path:
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix=".l2g-", dir=self._scratch)
