@@ -105,3 +105,11 @@ def test_published_samples(cases):
     assert {row[3:] for row in links(cases / "peakmatrix.tsv", "GRCh37")[0]} == {(5.8, "Mon")}
     with pytest.raises(l2g.InputError, match="fit GRCh37"):
         links(cases / "abc_grch37.tsv")
+
+
+@pytest.mark.parametrize(("title", "expected"), [("P-Value_Bias", 1.0), ("loop_score", 0.25)])
+def test_the_eighth_column_of_a_bedpe_file_is_no_score_under_another_title(tmp_path, title, expected):
+    rows = f"chr1 s1 e1 chr2 s2 e2 cc {title}\nchr1 109274500 109275500 chr1 109395000 109400000 12 0.25\n"
+    (file := tmp_path / "loops.bed").write_text(rows.replace(" ", "\t"))
+    run = l2g.score(pl.DataFrame({"chrom": ["1"], "pos": [109_274_968]}), build="GRCh38", links=file, report=False)
+    assert run.evidence.filter(kind="link", gene="SORT1")["value"].to_list() == [expected]

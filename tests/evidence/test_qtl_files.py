@@ -209,3 +209,16 @@ def test_qtl_leads_are_placed_by_rsid_unless_most_are_unknown():
     assert l2g.coloc(gwas, leads[:2], build="GRCh38").select("gene", "clpp").rows() == [("SORT1", 1.0)]
     with pytest.raises(l2g.InputError, match="positions are needed"):
         l2g.coloc(gwas, leads, build="GRCh38")
+
+
+def test_a_target_gene_outranks_the_gene_that_the_variant_lies_in():
+    gwas = pl.DataFrame({"chrom": ["1"], "pos": [109_274_968]})
+    leads = pl.concat([gwas, gwas]).with_columns(target_gene=pl.Series(["SORT1", "no such"]), gene=pl.lit("CELSR2"))
+    assert l2g.coloc(gwas, leads, build="GRCh38")["gene"].to_list() == ["SORT1"]
+
+
+def test_dap_g_clusters_are_sets_with_each_variants_own_pip():
+    gwas = pl.DataFrame({"chrom": ["1"], "pos": [109_274_968]})
+    members = {"variant_id": ["chr1_109274968_G_T_b38", "chr1_109274570_A_G_b38"], "variant_pip": [0.4, 0.59]}
+    sets = pl.DataFrame({"tissue_id": "Liver", "gene_id": "SORT1", "cluster_id": 1, "cluster_pip": 0.99, **members})
+    assert l2g.coloc(gwas, sets, build="GRCh38").select("tissue", "clpp").rows() == [("Liver", pytest.approx(0.4))]

@@ -90,6 +90,8 @@ def read_links(table: Table, genes: Genes, build: str | None) -> tuple[pl.DataFr
             frame, parts.to_series().is_null(), "packed", f"is not as {table.layout.name} writes it. Correct it."
         )
         frame = frame.with_columns(parts)
+    if _has_other_title_for_score(table):
+        frame = frame.drop("score", strict=False)
     score = fields.number(table, frame, "score")
     ledger.note(f"Read {name} as {table.layout.name}{'' if score.count() else ', with no scores: all count equally'}.")
     if "tss" in frame.columns:  # it only helps to tell the build, so a value that is no number is just missing
@@ -114,6 +116,12 @@ def read_links(table: Table, genes: Genes, build: str | None) -> tuple[pl.DataFr
 
 def names_tissues(table: Table) -> bool:
     return "tissue" in table.columns or table.layout is _PEAK_MATRIX
+
+
+def _has_other_title_for_score(table: Table) -> bool:
+    """A BEDPE file is known by its rows, whatever its titles. FitHiChIP's eighth column is a p-value."""
+    titles = table.preamble[-1].split() if table.preamble and table.layout.either_end and table.layout.pattern else []
+    return len(titles) == len(table.header) > 7 and "score" not in titles[7].lower()
 
 
 def _by_cell_type(table: Table) -> pl.DataFrame:

@@ -14,8 +14,9 @@ TRAIT_NAMES = (
     "molecular_trait_id|phenotype_id|pheno_id|phe_id|feature_id|probe_id|probe|probe_name|protein_id|protein|"
     "ukbppp_protein_id"
 )
-MEASURED_GENE_NAMES = f"assay_target|{GENE_NAMES}|gene.exposure"
-"""UKB-PPP's tables also have an `Ensembl gene ID`, which is the gene that the variant lies in."""
+TARGET_NAMES = "assay_target|target_gene"
+"""Beside one of these, another column of genes is where the variant lies, as in UKB-PPP's tables."""
+MEASURED_GENE_NAMES = f"{TARGET_NAMES}|{GENE_NAMES}|gene.exposure"
 
 _UNIPROT = r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})"
 _PREFIX = r"^(?:[\w.-]*?chr(?:\d+|XY?)_)?"

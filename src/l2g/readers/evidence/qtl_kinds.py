@@ -33,14 +33,14 @@ _COLUMNS = {
     "z": f"{USUAL_NAMES['z']}|OverallZScore",
     "beta": f"{USUAL_NAMES['beta']}|BETA (discovery, wrt. A1)|slope(ALT)|bwd_slope|backward_slope",
     "p": f"{USUAL_NAMES['p']}|bwd_pval|backward_p",  # QTLtools' backward pass is given the gene's other signals
-    "gene_id": f"{MEASURED_GENE_NAMES}|molecular_trait_object_id|{TRAIT_NAMES}",
+    "gene_id": f"{MEASURED_GENE_NAMES}|molecular_trait_object_id|{TRAIT_NAMES}|eGene",
     "gene": "gene|gene_name|gene_symbol|symbol",
-    "tissue": TISSUE_NAMES,
+    "tissue": f"{TISSUE_NAMES}|tissue_id",
     "study": "study|study_id|dataset_id",
     "trait": TRAIT_NAMES,
     "locus": "locus|locus_id|region",
-    "cs": SET_NAMES,
-    "pip": PIP_NAMES,
+    "cs": f"{SET_NAMES}|cluster_id",
+    "pip": f"variant_pip|{PIP_NAMES}",  # DAP-G also gives each cluster's
     "lbf": "lbf|logbf|log_bf|labf",
     "kind": "qtl_type",
     "trans": "cis_or_trans|cis_trans|cis/trans",

@@ -11,9 +11,10 @@ from l2g.genome.genes import Genes
 from l2g.genome.rsids import place_rsids
 from l2g.io import fields
 from l2g.io.intake import Table
+from l2g.io.layouts import first_present
 from l2g.readers.annotation.gene_names import find_genes
 from l2g.readers.columns.effect_allele import aligned_alleles
-from l2g.readers.evidence.qtl_genes import gene_of_file, gene_of_trait
+from l2g.readers.evidence.qtl_genes import TARGET_NAMES, gene_of_file, gene_of_trait
 from l2g.readers.evidence.qtl_significance import not_significant, verdict_columns
 from l2g.readers.evidence.qtl_statistics import with_other_allele
 from l2g.readers.loci.credible_sets import name_sets, probabilities
@@ -132,6 +133,8 @@ def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Gene
     leads = "pip" not in rows.columns
     if "gene_id" not in rows.columns:
         rows = rows.with_columns(gene_id=pl.lit(gene_of_file(table), pl.String))
+    elif first_present(TARGET_NAMES, [table.columns["gene_id"]]):
+        rows = rows.drop("gene", strict=False)
     elif table.columns["gene_id"] == table.columns.get("trait") and "gene" not in rows.columns:
         rows = rows.with_columns(gene=gene_of_trait(pl.lit(fields.text(rows, "trait"))))
     rows = rows.with_columns(
