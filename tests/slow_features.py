@@ -76,7 +76,18 @@ def colocalise(ours, theirs):
     return clpp, min(50, math.log2(1000 * same / (1 - same))) if same < 1 else 50
 
 
+def h4(ours, theirs):
+    """The Platform's COLOC_PIP: pairs of variants that are the same, against those that are not."""
+    same = sum(1e-5 * a["pip"] * b["pip"] for a in ours for b in theirs if a["pos"] == b["pos"])
+    return same / (same + sum(1e-8 * a["pip"] * b["pip"] for a in ours for b in theirs if a["pos"] != b["pos"]))
+
+
 def qtl_features(out, kind, members, genes, rows):
+    for gene in genes:
+        signals = [
+            theirs for (gene_id, _), theirs in grouped(rows, "gene_id", "locus").items() if gene_id == gene["id"]
+        ]
+        out[gene["id"]][f"{kind}_coloc_h4_max"] = max((h4(members, theirs) for theirs in signals), default=0)
     for index, (stem, floor) in enumerate((("pics_clpp", math.log(1e-10)), ("coloc_llr", -20))):
         name = f"{kind}_{stem}_max"
         for gene in genes:
@@ -104,11 +115,15 @@ def link_score(links, column):
 
 def locus_features(members, world):
     coding = [gene for gene in world["genes"] if gene["coding"]]
-    genes = [gene for gene in coding if any(footprint(member["pos"], gene) <= 500_000 for member in members)]
+    lead, total = max(members, key=lambda member: member["pip"]), sum(member["pip"] for member in members)
+    edge = min(1_000_000 + min(footprint(lead["pos"], gene) for gene in coding), 3_000_000)
+    genes = [gene for gene in coding if any(footprint(member["pos"], gene) <= edge for member in members)]
     out = {gene["id"]: {} for gene in genes}
     if not genes:
         return out
-    lead, total = max(members, key=lambda member: member["pip"]), sum(member["pip"] for member in members)
+    for gene in genes:
+        least = min(footprint(member["pos"], gene) for member in credible(members))
+        out[gene["id"]]["dist_fade"] = min(max((edge - least) / 700_000, 0), 1) ** 2
     for target, distance in (("foot", footprint), ("tss", lambda pos, gene: abs(pos - tss(gene)))):
         for gene in genes:
             out[gene["id"]] |= {

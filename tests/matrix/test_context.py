@@ -7,27 +7,29 @@ import pytest
 from labelled import GENES, made_up_labels
 from polars.testing import assert_frame_equal
 
+import l2g
 from l2g.genome.genes import Genes, embedded_genes
 from l2g.io.ledger import Ledger
 from l2g.knowledge.network import embedded_network, nodes_of, pathway_names
 from l2g.loci.loading import load_input
-from l2g.matrix.candidates import candidates
+from l2g.matrix import study_level
+from l2g.matrix.candidates import PAPER_REACH
 from l2g.matrix.catalog import gene_features
-from l2g.matrix.context import trait_context
+from l2g.matrix.study_level import StudyLevel
+from l2g.matrix.trait_features import Knowledge
 from l2g.options.gwas import GwasOptions
 
 LIPID_GENES = ["PCSK9", "APOB", "HMGCR", "LPL", "ABCA1", "APOA1", "LIPC", "CETP", "LDLR", "NPC1L1"]
 
 
 def run(leads, genes=GENES):
-    sets = load_input(leads.select("study", "chrom", "pos"), GwasOptions(build=genes.build), ledger=Ledger()).sets
-    pairs = candidates(sets, genes)
-    context = trait_context(sets, genes, pairs)
+    """What lies behind some rows, and the rows."""
+    options = GwasOptions(build=genes.build, kind="leads")
+    sets = load_input(leads.select("study", "chrom", "pos"), options, ledger=Ledger()).sets
+    level = StudyLevel(sets, genes, PAPER_REACH, own_loci=True, lent={}, knowledge=Knowledge(genes, {}))
+    pairs = pl.concat([*level.pairs(), pl.DataFrame(schema={"context": pl.Float32})], how="diagonal")
     about = sets.loci.select("study", "chrom", "lead_pos")[pairs["set"]]
-    return context, pl.concat(
-        [pairs, about, genes.table.select("gene_id", "gene", "tss")[pairs["gene_row"]], context.features],
-        how="horizontal",
-    )
+    return level, pairs.hstack(about).hstack(genes.table.select("gene_id", "gene", "tss")[pairs["gene_row"]])
 
 
 def at_genes(names, genes=GENES):
@@ -108,10 +110,62 @@ def test_it_is_missing_with_fewer_than_five_loci_elsewhere():
     assert set(rows.filter(pl.col("context").is_null())["chrom"]) == {"1"}
 
 
-def test_a_borrowed_locus_gets_what_it_would_in_the_study():
-    whole = run(at_genes(LIPID_GENES))[1].filter(chrom="19")
-    context, _ = run(at_genes([gene for gene in LIPID_GENES if gene != "LDLR"]))
-    assert_frame_equal(context.borrow(whole), whole.select("^context.*$"))
+def context_of(leads, **options):
+    matrix = l2g.features(leads.select("study", "chrom", "pos"), build="GRCh38", **options)
+    return matrix.filter(chrom="19").select("gene", "^context.*$")
+
+
+def test_a_lent_study_gives_what_its_loci_would_in_the_run_and_is_not_scored():
+    whole, own = at_genes(LIPID_GENES), at_genes(["LDLR"])
+    assert_frame_equal(context_of(own, context_from=whole), context_of(whole))
+    assert l2g.score(own, build="GRCh38", context_from=whole).loci["flags"].to_list() == ["lead_only"]
+
+
+def test_a_lent_study_that_repeats_the_runs_loci_adds_nothing():
+    whole = at_genes(LIPID_GENES)
+    assert_frame_equal(context_of(whole, context_from=whole), context_of(whole))
+
+
+def test_a_lent_study_may_be_in_the_other_build():
+    older = at_genes(LIPID_GENES, embedded_genes("GRCh37"))
+    lent = context_of(at_genes(["LDLR"]), context_from=(older, "GRCh37"))
+    assert lent["context"].to_list() == pytest.approx(context_of(at_genes(LIPID_GENES))["context"].to_list(), abs=0.3)
+
+
+@pytest.mark.parametrize("header", ["", "gene\n"])
+def test_a_list_of_genes_lends_context(tmp_path, header):
+    (listed := tmp_path / "genes.txt").write_text(header + "\n".join(LIPID_GENES) + "\n")
+    best = context_of(at_genes(["LDLR"]), context_from=listed).sort("context").row(-1, named=True)
+    assert best["gene"] == "LDLR" and best["context"] > 5
+
+
+def test_a_table_of_leads_with_a_gene_column_is_no_list_of_genes():
+    leads = at_genes(LIPID_GENES).select(Chr="chrom", POS_b38="pos", Gene=pl.lit("TP53"))
+    assert_frame_equal(context_of(at_genes(["LDLR"]), context_from=leads), context_of(at_genes(LIPID_GENES)))
+
+
+def test_among_several_studies_context_is_lent_by_name_or_refused():
+    own = pl.concat([at_genes(["LDLR"]), at_genes(["LDLR"]).with_columns(study=pl.lit("height"))])
+    loci = l2g.score(own, build="GRCh38", context_from=at_genes(LIPID_GENES), knowledge=False).loci
+    assert loci.filter(pl.col("flags").str.contains("no_context"))["study"].to_list() == ["height"]
+    with pytest.raises(l2g.InputError, match="unclear which study"):
+        l2g.score(own, build="GRCh38", context_from=at_genes(LIPID_GENES).drop("study"))
+
+
+def test_a_signal_listed_twice_counts_once():
+    sets = at_genes(LIPID_GENES).with_columns(locus=pl.Series(LIPID_GENES), pip=1.0)
+    twice = pl.concat([sets, sets.with_columns(locus=pl.col("locus") + " again")])
+    once, again = (l2g.score(rows, build="GRCh38").scores.filter(locus="LDLR") for rows in (sets, twice))
+    assert_frame_equal(once, again, check_exact=True)
+
+
+def test_the_size_of_a_batch_of_studies_changes_nothing(monkeypatch):
+    leads = made_up_labels(60, studies=5).drop("gene_id")
+    whole = l2g.score(leads, build="GRCh38")
+    monkeypatch.setattr(study_level, "LOCI_AT_ONCE", 20)
+    batched = l2g.score(leads, build="GRCh38")
+    assert_frame_equal(batched.scores, whole.scores, check_exact=True)
+    assert_frame_equal(batched.evidence, whole.evidence, check_exact=True)
 
 
 def test_other_gene_sets_match_by_id_then_symbol_and_unknown_genes_are_neutral():
@@ -123,7 +177,7 @@ def test_other_gene_sets_match_by_id_then_symbol_and_unknown_genes_are_neutral()
     g = genes.index(pl.Series(["3949", "ENSG00000084674", "new"])).to_numpy()
     nodes = nodes_of(genes)[g]
     assert embedded_network().table["gene"].gather(nodes[:2]).to_list() == ["LDLR", "APOB"] and nodes[2] == -1
-    assert pl.DataFrame(gene_features(genes, g)).row(2) == (0, 0, 0, 0)
+    assert pl.DataFrame(gene_features(genes, g)).drop("gene_is_coding").row(2) == (None,) * 5
     assert run(at_genes(LIPID_GENES), genes)[1].filter(gene="novel")["context"].item() == 0
 
 

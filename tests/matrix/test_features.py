@@ -22,6 +22,7 @@ def test_the_paper_has_51_features():
 def test_every_feature_equals_a_slow_loop(seed, tmp_path):
     world = make_world(seed)
     matrix = l2g.features(pl.DataFrame(world["sets"], infer_schema_length=None), **write_world(tmp_path, world))
+    assert matrix["gene_is_coding"].min() == 1
     expected = {
         (locus, gene): values
         for (locus,), members in grouped(world["sets"], "locus").items()
@@ -32,7 +33,7 @@ def test_every_feature_equals_a_slow_loop(seed, tmp_path):
         wanted = expected[row["locus"], row["gene_id"]]
         assert {name: row[name] for name in wanted} == pytest.approx(wanted, rel=1e-5, abs=1e-5, nan_ok=True)
     evidence = [f.name for f in COLUMNS if f.category in ("distance", "qtl", "chromatin", "pathogenicity")]
-    assert {*evidence, *PAPER} - set(wanted) == {"proteinAttenuation"}
+    assert {*evidence, *PAPER} - set(wanted) == {"proteinAttenuation", "vep_altering"}  # which have tests of their own
     assert all(matrix[name].n_unique() > 1 for name in evidence)
 
 
@@ -68,7 +69,7 @@ def test_a_variant_deep_inside_a_long_gene(tmp_path):
 def test_a_gene_in_a_gap_between_members_is_no_candidate(tmp_path):
     genes = [plain_gene("EDGE", 1_500_000, 1_510_000), plain_gene("GAP", 1_500_001, 1_510_000)]
     rows = pl.DataFrame({"locus": "a", "chrom": 1, "pos": [1_000_000, 2_100_000], "pip": 0.5})
-    matrix = l2g.features(rows, build="GRCh38", genes=write_gtf(tmp_path / "genes.gtf", genes))
+    matrix = l2g.features(rows, build="GRCh38", genes=write_gtf(tmp_path / "genes.gtf", genes), feature_set="paper")
     assert matrix["gene"].to_list() == ["EDGE"]
 
 
@@ -111,3 +112,21 @@ def test_the_gtf_canonical_transcript_is_taken(tmp_path):
     )
     matrix = l2g.features(pl.DataFrame({"chrom": [1], "pos": [2000]}), build="GRCh38", genes=gtf)
     assert matrix.select("gene_id", "gene", "distance").rows() == [("ENSG00000000001", "ONE", 48_000)]
+
+
+@pytest.mark.parametrize(
+    ("term", "polyphen", "harm"),
+    [
+        ("synonymous_variant", "-", 0),
+        ("missense_variant", "-", 1),
+        ("missense_variant", "benign(0)", 0.6),
+        ("missense_variant", "probably_damaging(1)", 1.4),
+        ("stop_gained", "-", 2),
+    ],
+)
+def test_harm_to_the_protein_is_weighted_by_pip_and_scaled_by_polyphen(tmp_path, term, polyphen, harm):
+    rows = pl.DataFrame({"locus": "a", "chrom": 1, "pos": [109_340_000, 109_500_000], "pip": [0.75, 0.25]})
+    header = "#Uploaded_variation|Location|Allele|Gene|Consequence|PolyPhen"
+    vep = write(tmp_path / "vep.txt", f"{header}\nv|1:109340000|T|{SORT1}|{term}|{polyphen}")
+    matrix = l2g.features(rows, build="GRCh38", vep=vep)
+    assert matrix.filter(gene="SORT1")["vep_altering"].item() == pytest.approx(0.75 * harm)

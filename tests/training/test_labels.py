@@ -172,9 +172,7 @@ def test_a_platform_matrix_converts_to_the_features_of_the_same_sets():
     for name in ("dist_foot_sentinel", "dist_tss_sentinel", "dist_foot_ave", "dist_tss_ave"):
         assert np.abs(both[name].exp() - both[f"{name}_right"].exp()).max() < 100, name
     assert both["eqtl_pics_clpp_max"].to_list() == pytest.approx(both["eqtl_pics_clpp_max_right"].to_list(), abs=1e-5)
-    assert both["vep_mean"].to_list() == pytest.approx(
-        (both["vep_ave_right"] / both["count_credset_95"]).to_list(), abs=1e-6
-    )
+    assert both["eqtl_coloc_h4_max"].to_list() == pytest.approx(both["eqtl_coloc_h4_max_right"].to_list(), abs=1e-5)
     assert both.filter(locus="PCSK9")["vep_ave"].null_count() == 0
     known = both.drop_nulls("vep_ave")
     assert known["vep_ave"].to_list() == pytest.approx(known["vep_ave_right"].to_list())
@@ -188,7 +186,7 @@ def test_a_later_releases_consequence_scale_is_mapped_back():
     rows = convert_matrix(read_matrix(open_labels(matrix, Ledger())), GENES, "matrix", Ledger())
     levels = dict(rows.select("locus", "vep_credset_max").rows())
     assert [levels[term] for term in stored] == pytest.approx([1, 0.66, 0.33, 0.1, 0])
-    assert "vep_mean" not in rows.columns
+    assert "vep_ave" not in rows.columns
     mixed = pl.concat([matrix, matrix.head(1).with_columns(studyLocusId=pl.lit("older"), vepMaximum=0.33)])
     with pytest.raises(InputError, match=r"vepMaximum: 0\.33 is not on the consequence scale"):
         convert_matrix(read_matrix(open_labels(mixed, Ledger())), GENES, "matrix", Ledger())

@@ -8,10 +8,15 @@ from labelled import GENES, made_up_labels
 from polars.testing import assert_frame_equal
 
 import l2g
+from l2g.matrix.catalog import describe
+from l2g.model.judging import Member
 from l2g.model.scorer import Model
-from l2g.model.trees import predictor
+from l2g.model.trees import no_trees, predictor
 from l2g.training import tuning
+from l2g.training.calibration import sharpness
+from l2g.training.curve_fitting import Draws, fit_curves
 from l2g.training.fitting import _softmax_gradients, _spread_thresholds
+from l2g.training.masking import with_masked_copies
 
 LABELS = made_up_labels(45)
 QUICK = {"build": "GRCh38", "trials": 2, "threads": 1}
@@ -58,7 +63,11 @@ def test_a_folds_own_labels_do_not_touch_its_model(trained):
     for name, trees in first.model.trees.items():
         assert (trees == second.model.trees[name]) == name.endswith(".0.json"), name
     assert_frame_equal(first.trials.filter(fold=0), second.trials.filter(fold=0), check_exact=True)
-    assert first.model.manifest["typical"][0] == second.model.manifest["typical"][0]
+    ours, theirs = first.model.manifest, second.model.manifest
+    assert ours["typical"][0] == theirs["typical"][0] and ours["sharpness"][0] == theirs["sharpness"][0]
+    for name, curves in ours["curves"].items():
+        assert curves[0] == theirs["curves"][name][0], name
+    assert ours["curves"]["full"][1] != theirs["curves"]["full"][1]
 
 
 def test_an_interrupted_search_resumes_to_the_same_model(trained, tmp_path, monkeypatch):
@@ -123,7 +132,8 @@ def test_the_platforms_split_trains_a_model_that_scores_our_input(tmp_path):
     result = l2g.train(folders, out=tmp_path / "model", trials=1)
     scores = l2g.score(LABELS.drop("gene_id"), build="GRCh38", model=tmp_path / "model").scores
     both = result.predictions.join(scores, on=["locus", "gene_id"])
-    assert both.height == scores.height and (both["score"] - both["score_right"]).abs().mean() < 0.003
+    # The Platform's rows end at 500 kb, so further genes take a little of each locus when it is scored.
+    assert both.height == result.predictions.height and (both["score"] - both["score_right"]).abs().mean() < 0.01
     with pytest.raises(l2g.InputError, match="--eqtl would go unread"):
         l2g.train(folders, eqtl="eqtl.tsv")
 
@@ -178,3 +188,43 @@ def test_spread_thresholds_keep_the_fit_and_fill_its_gaps():
     spread = predictor(_spread_thresholds(plain, values, np.random.default_rng(0)))
     assert (spread(values) == predictor(plain)(values)).all()
     assert spread(np.array([[0.25, 0.49]], np.float32)) == pytest.approx([0.5, 0.98], abs=0.15)
+
+
+def test_nothing_hidden_shows_through_a_derived_input():
+    qtls = {"eqtl_coloc_h4_max": 0.0, "pqtl_coloc_h4_max": [1.0, 0.0] * 200, "sqtl_coloc_h4_max": 0.0}
+    rows = pl.DataFrame(
+        {"set": np.arange(400) // 2, "label": [True, False] * 200, "weight": 1.0, "dist_foot_ave": 1.0, **qtls}
+    )
+    masked = with_masked_copies(rows, ["dist_foot_ave", "qtl_h4_max"], 2, np.random.default_rng(0))
+    hidden = masked.filter(pl.col("pqtl_coloc_h4_max").is_null())
+    assert hidden.height > 100 and hidden["qtl_h4_max"].max() == 0 and masked["qtl_h4_max"].max() == 1
+    assert masked.filter("label")["weight"].sum() == pytest.approx(200)
+
+
+def drawn_loci(slopes, count=4000, size=8):
+    """Loci whose causal gene is drawn by a known conditional logit."""
+    random = np.random.default_rng(0)
+    inputs = random.random((len(slopes), count * size)).astype(np.float32)
+    noisy = (np.array(slopes) @ inputs + random.gumbel(size=count * size)).reshape(count, size)
+    return inputs, np.arange(count * size) // size, (noisy == noisy.max(axis=1, keepdims=True)).ravel()
+
+
+def test_curves_recover_known_slopes_and_give_a_doubted_category_nothing_it_has_not_earned():
+    inputs, sets, labels = drawn_loci([-3, 1, 0.03, -1])
+    features = [describe(name) for name in ("dist_foot_smooth", "qtl_h4_share", "link_ave", "knowledge_gene_sets")]
+    curves = fit_curves(inputs, features, Draws(sets, labels.astype(float)), doubted=["chromatin"])
+    slopes = [curve["values"][-1] / curve["knots"][-1] for curve in curves.values()]
+    assert slopes[:2] == pytest.approx([-3, 1], abs=0.15) and slopes[2:] == [0, 0]
+
+
+def test_calibration_softens_a_model_that_is_too_sure():
+    inputs, sets, labels = drawn_loci([-3])
+    curves = {"dist_foot_smooth": {"knots": [0, 1], "values": [0, -5], "missing": 0}}
+    member = Member(no_trees, curves, list(curves), np.array([1], np.float32), "locus")
+    rows = pl.DataFrame({"set": sets, "label": labels, "weight": 1.0, "dist_foot_smooth": inputs[0]})
+    assert sharpness([(member, rows)]) == pytest.approx([0.6, 1, 1, 1], abs=0.04)
+
+
+def test_labels_bring_their_traits():
+    result = l2g.train(LABELS.with_columns(trait=pl.lit("asthma")), **QUICK | {"trials": 1})
+    assert result.predictions["score_knowledge"].null_count() == 0

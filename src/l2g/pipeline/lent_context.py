@@ -1,19 +1,24 @@
 """`--context-from`: a larger study of the trait, or a list of its genes. It gives context, and is not scored."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
+from l2g.genome.builds import split_build
 from l2g.genome.genes import Genes, embedded_genes
+from l2g.genome.liftover import Chain
 from l2g.io.intake import is_path
 from l2g.io.ledger import Ledger
-from l2g.loci.loading import Input
+from l2g.loci.loading import Input, load_input
+from l2g.loci.placing import RsidLookup
 from l2g.matrix.context import MIN_LOCI, Vouchers, study_vouchers
 from l2g.matrix.neighbours import first_listing
 from l2g.matrix.study_level import locus_shares, study_rows
 from l2g.options import TableInput
+from l2g.options.gwas import GwasOptions
 from l2g.readers.annotation.gene_lists import read_gene_list
 
 
@@ -40,6 +45,23 @@ def lent_context(
             lent[number] = vouchers.joined(lent[number]) if number in lent else vouchers
             ledger.note(f"Context for {studies[number]}: {vouchers.loci.sum():,} loci or genes from {name}.")
     return lent
+
+
+def load_context(
+    options: GwasOptions,
+    build: str,
+    chains: Sequence[Chain],
+    lookup: RsidLookup | None,
+    ledger: Ledger,
+    sources: list[TableInput],
+) -> Input:
+    """It is in the run's build unless FILE@BUILD says otherwise. The run's panel and statistics are not its own."""
+    stated = any(split_build(source)[1] for source in sources)
+    own = GwasOptions(build=None if stated else build, columns=options.columns, p_threshold=options.p_threshold)
+    try:
+        return load_input(sources, own, ledger=ledger, chains=chains, lookup=lookup)
+    except InputError as error:  # --build is the run's, so the usual remedy would mislead
+        raise InputError(re.sub(r"--build (GRCh3[78])", r"--context-from FILE@\1", str(error))) from error
 
 
 def _name(source: TableInput) -> str:

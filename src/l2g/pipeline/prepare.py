@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,9 +29,8 @@ from l2g.matrix.qtl import Regional
 from l2g.matrix.study_level import StudyLevel
 from l2g.matrix.trait_features import Knowledge
 from l2g.options import PathLike, TableInput
-from l2g.options.gwas import GwasOptions
 from l2g.options.matrix_options import MatrixOptions
-from l2g.pipeline.lent_context import lent_context
+from l2g.pipeline.lent_context import lent_context, load_context
 from l2g.pipeline.shards import Setting, Shard, make_shards, shard_bounds, store_pairs
 from l2g.pipeline.study_traits import StudyTrait, study_traits, tell_traits
 from l2g.readers.annotation.chains import chain_from, read_chains
@@ -110,7 +110,7 @@ def prepare(
         as_list(options.context_from),
         sets.loci["study"].unique().sort().to_list(),
         own,
-        lambda sources: _load_context(sources, options, build, chains, ledger),
+        partial(load_context, options, build, chains, known.find_rsids if known else None, ledger),
         ledger,
     )
     traits = {number: each.trait for number, each in enumerate(studies) if each.trait}
@@ -136,15 +136,6 @@ def prepare(
     return Prepared(
         sets, pairs, setting, regional, level, about, used, known, ledger, threads, options.scheduler, loaded.points
     )
-
-
-def _load_context(
-    sources: list[TableInput], options: MatrixOptions, build: str, chains: Sequence[Chain], ledger: Ledger
-) -> Input:
-    """It is in the run's build unless FILE@BUILD says otherwise. The run's panel and statistics are not its own."""
-    stated = any(split_build(source)[1] for source in sources)
-    own = GwasOptions(build=None if stated else build, columns=options.columns, p_threshold=options.p_threshold)
-    return load_input(sources, own, ledger=ledger, chains=chains)
 
 
 def _gene_sets(options: MatrixOptions, known: Reference | None, genes: Genes, ledger: Ledger) -> GeneSets | None:

@@ -22,10 +22,14 @@ class StudyTrait:
 
     @property
     def about(self) -> dict[str, object]:
-        matched = (
-            {"matched": self.trait.name, "ids": list(self.trait.ids)} if self.trait else {"matched": None, "ids": []}
-        )
-        return {"study": self.study, "text": self.text, **matched, "exact": bool(self.trait and self.trait.is_exact)}
+        trait = self.trait
+        return {
+            "study": self.study,
+            "text": self.text,
+            "matched": trait.name if trait else None,
+            "ids": list(trait.ids) if trait else [],
+            "exact": bool(trait and trait.is_exact),
+        }
 
 
 def study_traits(loci: pl.DataFrame, stated: Trait | None, reference: Reference | None) -> list[StudyTrait]:

@@ -1,7 +1,7 @@
 """Fitting the curves: a conditional logit, in which each positive is one draw from its locus's genes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +12,7 @@ from l2g.model.design import runs
 
 _RIDGE = 3.0
 """On the slopes of standardised stretches."""
+_QUANTILES = (0.01, 0.5, 0.9, 0.999)
 _EARNED = 2.0
 """The log-likelihood that a doubted category must add: about two standard errors."""
 
@@ -28,14 +29,15 @@ class Draws:
 def fit_curves(
     inputs: np.ndarray, features: Sequence[Feature], draws: Draws, doubted: Sequence[str]
 ) -> dict[str, Curve]:
-    """A monotone curve for each feature that has knots. Those of a `doubted` category must earn their place."""
-    chosen = [(feature, values) for feature, values in zip(features, inputs, strict=True) if feature.knots]
+    """A curve, in its direction, for each feature with knots. Those of a `doubted` category must earn their place."""
+    chosen = [(_with_knots(feature, values), values) for feature, values in zip(features, inputs, strict=True)]
+    chosen = [(feature, values) for feature, values in chosen if len(feature.knots) > 1]
     if not chosen:
         return {}
     bases = [_basis(feature, values) for feature, values in chosen]
     category = np.repeat([feature.category for feature, _ in chosen], [len(basis) for basis in bases])
     # Each basis ends with the row for an unknown value, whose weight may have either sign.
-    free = np.concatenate([np.arange(len(basis)) == len(basis) - 1 for basis in bases])
+    free = np.concatenate([[not feature.direction] * (len(feature.knots) - 1) + [True] for feature, _ in chosen])
     basis, fixed = np.vstack(bases), np.zeros(len(category), bool)
     weights, loss = _solve(basis, draws, free, fixed)
     for name in set(doubted) & set(category) if len(set(category)) > 1 else ():
@@ -46,15 +48,22 @@ def fit_curves(
     for (feature, _), own in zip(
         chosen, np.split(weights, np.cumsum([len(basis) for basis in bases])[:-1]), strict=True
     ):
-        heights = np.r_[0, np.cumsum(own[:-1] * feature.direction * np.diff(feature.knots))]
+        heights = np.r_[0, np.cumsum(own[:-1] * (feature.direction or 1) * np.diff(feature.knots))]
         knots, values = [float(knot) for knot in feature.knots], heights.round(6).tolist()
         curves[feature.name] = Curve(knots=knots, values=values, missing=round(float(own[-1]), 6))
     return curves
 
 
+def _with_knots(feature: Feature, values: np.ndarray) -> Feature:
+    """A user's gene score has no scale that we know, so its curve bends at its own quantiles."""
+    if feature.needs != "gene_scores" or np.isnan(values).all():
+        return feature
+    return replace(feature, knots=tuple(np.unique(np.nanquantile(values, _QUANTILES)).tolist()))
+
+
 def _basis(feature: Feature, values: np.ndarray) -> np.ndarray:
     """A row for each stretch between knots, with how far along it each value is; then one for unknown values."""
-    stretches = [feature.direction * (np.clip(values, low, high) - low) for low, high in pairwise(feature.knots)]
+    stretches = [(feature.direction or 1) * (np.clip(values, low, high) - low) for low, high in pairwise(feature.knots)]
     # Evidence is missing for a whole locus at once, which says nothing of any gene. Only a gene's own gap can.
     unknown = np.isnan(values) & (feature.level == "gene")
     return np.nan_to_num(np.array([*stretches, unknown], np.float32))

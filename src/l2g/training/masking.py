@@ -25,7 +25,7 @@ def with_masked_copies(
     parts = [plain.with_columns(copy=0)]
     for copy in range(1, copies + 1):
         drawn = {group: (random.random(locus[-1] + 1) < chance)[locus] for group, chance in chances.items()}
-        groups = {name: {describe(name).category, describe(name).needs} & drawn.keys() for name in columns}
+        groups = {name: {describe(name).category, describe(name).needs or ""} & drawn.keys() for name in columns}
         hidden = {name: np.any([drawn[group] for group in own], axis=0) for name, own in groups.items() if own}
         masked = plain.with_columns(pl.when(pl.Series(~where)).then(name).alias(name) for name, where in hidden.items())
         before, after = (

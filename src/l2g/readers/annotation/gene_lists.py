@@ -10,9 +10,15 @@ from l2g.io.layouts import GENE_NAMES, PLACE, Layout, normalise
 from l2g.io.ledger import Ledger
 from l2g.options import TableInput
 from l2g.readers.annotation.gene_names import find_genes
+from l2g.readers.columns.titles import place_columns
 
 _LAYOUTS = (
-    Layout("a list of genes", {"gene_id": f"{GENE_NAMES}|genes", "study": "study", **PLACE}, needs=["gene_id"]),
+    Layout(
+        "a list of genes",
+        {"gene_id": f"{GENE_NAMES}|genes", "study": "study", **PLACE},
+        needs=["gene_id"],
+        guess=place_columns,
+    ),
     Layout("a list of genes", {"gene_id": "1"}, pattern=r"(?!rs\d+$)[A-Z][A-Z0-9.\-]+"),
 )
 _PLACES = ("pos", "variant", "rsid")
