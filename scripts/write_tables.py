@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from l2g.matrix.catalog import FEATURES
+from l2g.model.design import DERIVED
 from l2g.model.scorer import Model
 from l2g.report.words import FLAGS
 
@@ -19,10 +20,19 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 def pages() -> dict[Path, str]:
     """Each page as it should be."""
-    shipped, direction = Model.load().features, {1: "up", -1: "down", 0: "either"}
+    model, direction = Model.load(), {1: "up", -1: "down", 0: "either"}
+    read = dict.fromkeys(model.features, "yes") | {name: "derived" for name in model.inputs if name in DERIVED}
     features = [
-        [f"`{f.name}`", f.category, direction[f.direction], "yes" * f.paper, "yes" * (f.name in shipped), f.meaning]
-        for f in FEATURES
+        [
+            f"`{each.name}`",
+            each.category,
+            direction[each.direction],
+            "yes" * each.paper,
+            read.get(each.name, ""),
+            each.meaning,
+        ]
+        for each in FEATURES
+        if each.name in read or each.name not in DERIVED
     ]
     tables = {
         DOCS / "features.md": table(["Feature", "Category", "Direction", "Paper", "Model", "Meaning"], features),

@@ -1,6 +1,7 @@
 """Running independent tasks here, or on a Dask cluster."""
 
 import pickle
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -61,7 +62,9 @@ def _on_cluster(function: Callable[..., Done], tasks: Iterable[Any], shared: Any
     with client:
         # As a task and not as scattered data, the scheduler can make it again when a worker dies.
         # It travels as bytes because Dask would otherwise search every table in it for futures.
-        common = client.submit(_unpack, pickle.dumps(shared), __version__, pure=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # it is sent once, and on purpose
+            common = client.submit(_unpack, pickle.dumps(shared), __version__, pure=False)
         futures = (client.submit(_call, function, common, pickle.dumps(task), pure=False) for task in tasks)
         try:
             yield from _in_order(futures, lambda: max(8, 2 * sum(client.nthreads().values())))
