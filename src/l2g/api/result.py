@@ -1,7 +1,9 @@
 """What `l2g.score` returns."""
 
 import json
-from functools import cached_property
+import operator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -92,13 +94,14 @@ class Result:
                 tables["l2g_prediction"] = Spill(work.parent)
                 for part in self._prepared.each_shard(shard_predictions):
                     tables["l2g_prediction"].add(part)
-            for name, table in tables.items():
-                write_table(table, work / f"{name}.{format}")
-            write_figure_data(self.findings, work)
-            if report:
+            writers = [partial(write_table, table, work / f"{name}.{format}") for name, table in tables.items()]
+            writers.append(partial(write_figure_data, self.findings, work))
+            if report:  # first, since it is mostly Python's work, and Polars can write the tables beside it
                 from l2g.report.page import write_report
 
-                write_report(self.findings, work / "report.html")
+                writers.insert(0, partial(write_report, self.findings, work / "report.html"))
+            with ThreadPoolExecutor(min(self._prepared.threads, 2)) as pool:
+                list(pool.map(operator.call, writers))
             files = sorted(path.relative_to(work).as_posix() for path in work.rglob("*") if path.is_file())
             record = json.dumps(self.run | {"files": files}, indent=2)
             (work / "run.json").write_text(record + "\n", encoding="utf-8")

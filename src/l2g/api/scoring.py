@@ -46,6 +46,7 @@ def score(options: ScoreOptions) -> Result:
             ld_checked=options.ld is not None,
             drug_targets=run.reference.drug_targets() if run.reference else None,
             scratch=_scratch(out),
+            threads=run.threads,
         )
     run.ledger.tell_dropped()
     record = about.result()

@@ -6,6 +6,7 @@ Nothing heavy is imported until a subcommand runs, so that help answers at once.
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 from typing import Annotated
@@ -79,6 +80,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imports make many objects and no garbage, and collecting among them costs a tenth of a small run.
     gc.set_threshold(200_000)
+    # The work is shared out by blocks and shards. Threads of BLAS would only spin beside ours.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A thread that comes back from Polars waits this long for another to give up the interpreter.
+    sys.setswitchinterval(0.0005)
     try:
         app()
     except InputError as error:

@@ -53,10 +53,10 @@ def _column_names(pairs: list[str]) -> dict[str, str]:
 
 
 def _limit_threads(threads: int | None) -> None:
-    """Polars, OpenMP and BLAS size their pools once, when they are imported."""
+    """Polars and OpenMP size their pools once, when they are imported."""
     if threads is None:
         return
     if threads < 1:
         raise InputError(f"--threads is {threads}. Give 1 or more.")
-    for name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    for name in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS"):
         os.environ[name] = str(threads)

@@ -22,7 +22,7 @@ SHOWN = 3
 """Partners or pathways named for a gene."""
 _STEP = 2.0**-16
 """Shares are multiples of this, so that their sums are exact whatever the order."""
-_NAMES = (*(f"context_{channel}" for channel in CHANNELS), "context")
+BY_CHANNEL = [f"context_{channel}" for channel in CHANNELS]
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,12 @@ class Context:
             z[at[~known]] = 0
             z[at[known]] = _likeness(self.network, nodes[known], vouchers.nodes, vouchers.weights)
         combined = z.sum(axis=1) / np.float32(np.sqrt(len(CHANNELS)))
-        frame = pl.DataFrame(dict(zip(_NAMES, [*z.T, combined], strict=True)), nan_to_null=True)
+        frame = pl.DataFrame(dict(zip([*BY_CHANNEL, "context"], [*z.T, combined], strict=True)), nan_to_null=True)
         return frame.with_columns(context_nbh=pl.col("context") - pl.col("context").max().over(rows["set"]))
 
     def evidence(self, rows: pl.DataFrame) -> list[pl.DataFrame]:
-        """What lies behind the rows' positive values: set, gene_row, kind, measure, value and detail."""
-        rows = rows.hstack(self.features(rows)).filter(pl.col("context") != 0)
+        """What lies behind the rows' positive values of BY_CHANNEL: set, gene_row, kind, measure, value and detail."""
+        rows = rows.filter(pl.any_horizontal(pl.col(BY_CHANNEL) > 0))
         if not rows.height:
             return []
         network = self.network

@@ -1,6 +1,6 @@
 """The features that need a whole study: context, neighbouring signals and knowledge. They come before the shards."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,8 +10,9 @@ import polars as pl
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import Ints
 from l2g.io.spill import Spill
+from l2g.io.tasks import run_tasks
 from l2g.matrix.candidates import PAPER_REACH, Reach, candidates, lead_sites
-from l2g.matrix.context import Context, Vouchers, local_shares, study_vouchers
+from l2g.matrix.context import BY_CHANNEL, Context, Vouchers, local_shares, study_vouchers
 from l2g.matrix.grid import Grid
 from l2g.matrix.neighbours import APART, first_listing, neighbour_shares
 from l2g.matrix.trait_features import Knowledge
@@ -56,6 +57,7 @@ class StudyLevel:
     """More context, by the study's number."""
     knowledge: Knowledge
     scratch: Path | None = None
+    threads: int = 1
     study_row: Ints = field(init=False)
     vouchers: dict[int, Vouchers] = field(init=False)
     _neighbours: list[pl.DataFrame] = field(default_factory=list)
@@ -74,12 +76,15 @@ class StudyLevel:
             for start in range(0, len(batch), LOCI_AT_ONCE):
                 stretch = self.sets.slice(start, min(start + LOCI_AT_ONCE, len(batch))).members
                 members.add(stretch.select(pl.col("set") + start, "site", "in95"))
-            for number in np.unique(batch).tolist():
-                numbers = np.flatnonzero(batch == number).astype(np.uint32)
-                renumber = pl.lit(pl.Series(numbers)).search_sorted(pl.col("set")).alias("set")
-                own = pl.concat([pl.DataFrame(schema=_PLACES), *members.parts(number)], rechunk=True)
-                loci = self.sets.loci[numbers]
-                yield self._pairs(Sets(loci.with_columns(renumber), own.with_columns(renumber)), numbers)
+            batches = (self._batch(batch == number, members.parts(number)) for number in np.unique(batch).tolist())
+            yield from run_tasks(lambda _, each: self._pairs(*each), batches, shared=None, threads=self.threads)
+
+    def _batch(self, chosen: np.ndarray, members: Iterable[pl.DataFrame]) -> tuple[Sets, np.ndarray]:
+        """Some sets numbered from 0 again, and the numbers that they had."""
+        numbers = np.flatnonzero(chosen).astype(np.uint32)
+        renumber = pl.lit(pl.Series(numbers)).search_sorted(pl.col("set")).alias("set")
+        own = pl.concat([pl.DataFrame(schema=_PLACES), *members], rechunk=True)
+        return Sets(self.sets.loci[numbers].with_columns(renumber), own.with_columns(renumber)), numbers
 
     def _pairs(self, sets: Sets, numbers: np.ndarray) -> pl.DataFrame:
         """`numbers` are those that these sets have in the whole run."""
@@ -107,8 +112,9 @@ class StudyLevel:
         return enough[self.study_row, chrom]
 
     def evidence(self, wanted: pl.DataFrame) -> pl.DataFrame:
-        """What lies behind the values of some pairs (set, gene_row)."""
-        rows = wanted.select("set", "gene_row", study_row=self.study_row[wanted["set"].to_numpy()])
+        """What lies behind the values of some pairs: set, gene_row, and the z-scores of context if they have any."""
+        z_scores = conform(wanted, dict.fromkeys(BY_CHANNEL, pl.Float32))
+        rows = wanted.select("set", "gene_row", *z_scores, study_row=self.study_row[wanted["set"].to_numpy()])
         near = [
             part.join(rows, on=["set", "gene_row"], how="semi").with_columns(pl.col("value").exp() - 1)
             for part in self._neighbours

@@ -117,7 +117,7 @@ class Model:
             parts.append(
                 _Fold(fold, rows, block, sets[rows], own, self.member(FULL, fold).judge(block, sets[rows], own))
             )
-        return Prediction(self, matrix, parts)
+        return Prediction(self, matrix.height, parts)
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class _Fold:
     judged: Judged
 
     def again(self, member: Member, inputs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        """The log-odds of some whole loci by a partial model."""
+        """The log-odds of some whole loci by another model, or from other inputs."""
         if chosen.all():
             return member.judge(inputs, self.sets, self.standing).log_odds
         standing = self.standing and self.standing.take(np.flatnonzero(chosen))
@@ -142,12 +142,12 @@ class _Fold:
 @dataclass(frozen=True, eq=False)
 class Prediction:
     model: Model
-    matrix: pl.DataFrame
+    height: int
     folds: list[_Fold]
 
     @cached_property
     def scores(self) -> np.ndarray:
-        log_odds = np.empty(self.matrix.height)
+        log_odds = np.empty(self.height)
         for fold in self.folds:
             log_odds[fold.rows] = fold.judged.log_odds
         return probability(log_odds)
@@ -159,7 +159,7 @@ class Prediction:
         return pl.DataFrame({"score": self.scores, **partial}, nan_to_null=True)
 
     def _partial(self, category: str) -> np.ndarray:
-        model, log_odds = self.model, np.full(self.matrix.height, np.nan)
+        model, log_odds = self.model, np.full(self.height, np.nan)
         for fold in self.folds if category in model.manifest["models"] else ():
             member = model.member(category, fold.number)
             own = np.array([model.inputs.index(name) for name in member.names])
@@ -170,12 +170,14 @@ class Prediction:
 
     def local_scores(self) -> np.ndarray:
         """The scores without what the trait and the study's other loci say."""
-        hidden = [name for name in self.model.features if describe(name).category in OF_THE_STUDY]
         scores = self.scores.copy()
-        if hidden:
-            changed = self.matrix.select(pl.any_horizontal(pl.col(hidden).is_not_null())).to_series()
-            rows = self.matrix.filter(changed).with_columns(pl.lit(None, pl.Float32).alias(name) for name in hidden)
-            scores[changed.to_numpy()] = self.model.score(rows).scores
+        for fold in self.folds:
+            member = self.model.member(FULL, fold.number)
+            hidden = np.isin(member.categories, OF_THE_STUDY)
+            if (changed := fold.judged.supplied[hidden].any(axis=0)).any():
+                inputs = fold.inputs.copy()
+                inputs[hidden] = np.nan
+                scores[fold.rows[changed]] = probability(fold.again(member, inputs, changed))
         return scores
 
     def explain(self, rows: np.ndarray, *, by_feature: bool = False) -> pl.DataFrame:

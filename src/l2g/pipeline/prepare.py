@@ -126,7 +126,7 @@ def prepare(
             raise InputError(
                 f"--column {ours}={theirs} fits no input: none has a column {theirs!r}. Check its spelling."
             )
-    level = StudyLevel(sets, own, reach, options.context, lent, knowledge, scratch)
+    level = StudyLevel(sets, own, reach, options.context, lent, knowledge, scratch, threads)
     pairs = store_pairs(sets, level.pairs(), scratch)
     has_context = level.has_context()
     sets = replace(sets, loci=_flagged(sets.loci, has_context, studies))

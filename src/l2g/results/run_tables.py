@@ -10,6 +10,8 @@ import polars as pl
 from l2g.evidence.search import Search
 from l2g.genome.genes import Genes
 from l2g.io.spill import Spill
+from l2g.io.tasks import run_tasks
+from l2g.matrix.context import BY_CHANNEL
 from l2g.model.scorer import Model
 from l2g.results.batches import Batches
 from l2g.results.evidence_rows import evidence_table, local_evidence, loci_reached, with_variants
@@ -30,7 +32,7 @@ class ShardTables:
     loci: pl.DataFrame
     explanations: pl.DataFrame
     explained: pl.DataFrame
-    """set, gene_row and rank, for the rows of `explanations`."""
+    """set, gene_row, rank and the z-scores of context, for the rows of `explanations`."""
     evidence: pl.DataFrame
     """What the loci's own variants show, by set, gene_row and rank."""
     calls: pl.DataFrame
@@ -60,12 +62,13 @@ def shard_tables(
     local_winners = winners(matrix, pl.Series(scored.local_scores()))
     evidence = with_variants(items, search.members)
     evidence = evidence.join(ranked.select(*PAIR, "rank"), on=PAIR, how="left", maintain_order="left")
+    z_scores = (matrix[name].gather(explained["row"]) for name in BY_CHANNEL if name in matrix.columns)
     in_whole_input = pl.col("set") + first
     return ShardTables(
         scores=conform(ranked, SCORES),
         loci=locus_table(sets.loci, ranked, calls, local_winners, search),
         explanations=explained.select("study", "locus", "gene_id").hstack(terms),
-        explained=explained.select(in_whole_input, "gene_row", "rank"),
+        explained=explained.select(in_whole_input, "gene_row", "rank", *z_scores),
         evidence=evidence.with_columns(in_whole_input),
         calls=calls.with_columns(in_whole_input),
         gene_rows=pl.concat([ranked["gene_row"], evidence["gene_row"]]).unique().to_list(),
@@ -82,6 +85,7 @@ def run_tables(
     ld_checked: bool,
     drug_targets: pl.DataFrame | None,
     scratch: Path | None,
+    threads: int,
 ) -> RunTables:
     """`study_evidence` says what the trait and the study's other loci show of some pairs (set, gene_row)."""
     tables = {name: Spill(scratch) for name in ("scores", "loci", "explanations", "evidence", "genes")}
@@ -98,8 +102,8 @@ def run_tables(
             gene_rows.update(shard.gene_rows)
             reached += shard.reached
         # Partner genes lie in other shards, and finding them costs a pass over each study, so it is done once.
-        for pairs in explained.drain():
-            of_studies.add(study_evidence(pairs).join(pairs, on=PAIR, maintain_order="left"))
+        for rows in run_tasks(_with_ranks, explained.drain(), shared=study_evidence, threads=threads):
+            of_studies.add(rows)
         for number, evidence in enumerate(local.parts()):
             rows = pl.concat([evidence, *of_studies.parts(number)], how="diagonal_relaxed")
             tables["evidence"].add(evidence_table(rows, sets, genes))
@@ -108,3 +112,7 @@ def run_tables(
             part if drug_targets is None else part.join(drug_targets, on="gene_id", how="left", maintain_order="left")
         )
     return RunTables(tables, sorted(gene_rows), reached)
+
+
+def _with_ranks(study_evidence: Callable[[pl.DataFrame], pl.DataFrame], pairs: pl.DataFrame) -> pl.DataFrame:
+    return study_evidence(pairs).join(pairs.select(*PAIR, "rank", "shard"), on=PAIR, maintain_order="left")
