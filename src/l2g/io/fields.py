@@ -212,18 +212,18 @@ def _positions_in_ids(frame: pl.DataFrame, column: str) -> pl.DataFrame:
     return pl.DataFrame({"chrom": chrom.scatter(rows, rest["chrom"]), "pos": pos.scatter(rows, rest["pos"])})
 
 
-def locate(table: Table, frame: pl.DataFrame, *, rare_exponents: bool = False) -> pl.DataFrame:
+def locate(table: Table, frame: pl.DataFrame, *, rare_exponents: bool = False, alleles: bool = True) -> pl.DataFrame:
     """The frame with typed chrom, pos, ref and alt, from their own columns or else from the variant's id.
 
-    Where there is no usable position, chrom and pos are both null.
+    Where there is no usable position, chrom and pos are both null. Without `alleles`, ref and alt are left alone.
     """
-    names = ("chrom", "pos", "ref", "alt")
+    names = ("chrom", "pos", "ref", "alt") if alleles else ("chrom", "pos")
     placed = "chrom" in frame.columns and "pos" in frame.columns
     absent = [name for name in names if name not in frame.columns or (not placed and name in names[:2])]
     ids = [name for name in ("variant", "rsid", "pos") if name in frame.columns] if absent else []
     for name in ids:
-        alleles = "ref" in absent or "alt" in absent
-        parts = parse_variant_ids(text(frame, name)) if alleles else _positions_in_ids(frame, name)
+        in_full = "ref" in absent or "alt" in absent
+        parts = parse_variant_ids(text(frame, name)) if in_full else _positions_in_ids(frame, name)
         if parts["pos"].null_count() < frame.height:
             if not placed and parts["pos"].has_nulls():
                 unread = frame.filter(parts["pos"].is_null())
@@ -235,7 +235,7 @@ def locate(table: Table, frame: pl.DataFrame, *, rare_exponents: bool = False) -
     if not placed:
         frame = frame.with_columns(chrom=pl.lit(None, pl.String), pos=pl.lit(None, pl.Int64))
     chrom, pos = chromosome(table, frame), position(table, frame, rare_exponents=rare_exponents)
-    frame = frame.with_columns(chrom, pos, allele(frame, "ref"), allele(frame, "alt"))
+    frame = frame.with_columns(chrom, pos, *(allele(frame, name) for name in names[2:]))
     usable = (chrom.is_not_null() & (pos > 0)).fill_null(False)
     # 25 is MT in GWAS-SSF, but the pseudoautosomal part of X in PLINK. Only X is that long.
     on_x = (chrom == "MT") & (pos > _MITOCHONDRION)

@@ -244,7 +244,7 @@ class _FrameRows:
                     raise InputError(f"{self.name}: its Parquet files have different columns. Give them one by one.")
                 rows = scan.select(**{str(i): pl.nth(i) for i in wanted})
                 rows = rows.head(self.size // _ROW_BYTES) if self.size else rows
-                for batch in rows.collect_batches(chunk_size=500_000):
+                for batch in rows.collect_batches(chunk_size=200_000):
                     yield batch.with_columns(line=pl.int_range(row, row + batch.height))
                     row += batch.height
 

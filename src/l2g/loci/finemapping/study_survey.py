@@ -95,7 +95,7 @@ def survey_statistics(tables: Sequence[Table], study: str, neglogp: float, reach
                     let_go[name].append(bins)
                 hits.append(block.hits.with_columns(file=file))
                 some = block.placed.gather_every(1 if placed < _SAMPLED else _SAMPLE_STEP)
-                sample.append(pl.DataFrame([some["site"], fields.text(some, "rsid")]))
+                sample.append(some.select("site", "^rsid$"))
                 rows, placed = rows + block.rows, placed + block.placed.height
                 tested, weak = tested + block.tested, weak or block.weak
             if rows == before:
@@ -114,7 +114,10 @@ def survey_statistics(tables: Sequence[Table], study: str, neglogp: float, reach
             parts = kept.map(near_hits)
         for part in parts:
             near.add(part)
-    return Survey(found, pl.concat(sample), rows, not weak and rows >= 100, near, reach)
+    sampled = pl.concat(sample, how="diagonal_relaxed", rechunk=True)
+    return Survey(
+        found, sampled.with_columns(fields.text(sampled, "rsid")), rows, not weak and rows >= 100, near, reach
+    )
 
 
 def _look(table: Table, block: pl.DataFrame, *, study: str, neglogp: float, reach: int, zero_based: bool) -> _Block:

@@ -99,7 +99,7 @@ def _placed_rows(table: Table, build: str | None) -> tuple[pl.DataFrame, str]:
     rows = table.read(table.columns | verdict_columns(table))
     # Alleles are parsed later, for the few rows that matter.
     placing = rows.select("line", *(name for name in ("chrom", "pos", "variant", "rsid") if name in rows.columns))
-    placed = fields.locate(table, placing.with_columns(ref=None, alt=None), rare_exponents=True)
+    placed = fields.locate(table, placing, rare_exponents=True, alleles=False)
     rows = rows.with_columns(placed.select(site=site()))
     if build and rows["site"].has_nulls():
         rows = _placed_by_rsid(rows, build)
@@ -147,6 +147,7 @@ def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Gene
         pip=1.0 if leads else probabilities(table, rows),
     )
     rows = rows.with_columns(not_significant(table, rows, leads=leads))
+    rows = rows.drop("gene_id", "gene", "se", "p", "z", strict=False)
     unusable = {"unknown gene": pl.col("gene_row").is_null()}
     if kind and "kind" in rows.columns:
         others = [other for other in QTL_KINDS if other != kind]
@@ -158,7 +159,7 @@ def _usable_rows(table: Table, rows: pl.DataFrame, kind: str | None, genes: Gene
         unusable["trans QTL"] = pl.col("trans") == "trans"
     for reason, where in (unusable | {"no PIP": pl.col("pip").is_null()}).items():
         rows = table.ledger.drop(table.name, rows, where, reason)
-    return rows.drop("gene_id", "gene", "se", "p", "z", strict=False)
+    return rows
 
 
 def _without_doubtful_signs(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:

@@ -119,7 +119,7 @@ def sites(table: Table, batch: pl.DataFrame) -> pl.Series:
     placed = "chrom" in batch.columns and "pos" in batch.columns
     names = ("chrom", "pos") if placed else ("chrom", "pos", "variant", "rsid")
     place = batch.select("line", *(name for name in names if name in batch.columns))
-    located = fields.locate(table, place.with_columns(ref=None, alt=None), rare_exponents=True)
+    located = fields.locate(table, place, rare_exponents=True, alleles=False)
     return located.select(site=site()).to_series()
 
 
