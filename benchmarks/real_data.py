@@ -10,6 +10,7 @@ from pathlib import Path
 from harness import DATA, L2G, measure
 
 LDL, UKB = DATA / "loci/ldl_credible_sets.tsv", DATA / "loci/ukb_credible_sets.tsv.gz"
+LEADS = Path(__file__).resolve().parents[1] / "examples/lead_variants.tsv"
 EVIDENCE = {
     "--eqtl": ["eqtl_catalogue_leads.tsv.gz", "QTD000261.credible_sets.tsv.gz", "sort1_eqtl_credible_sets.tsv.gz"],
     "--pqtl": ["pqtl_ukb_leads.tsv.gz"],
@@ -36,7 +37,10 @@ def main(work: Path) -> None:
     score = [L2G, "score", "-o", work / "out", "--force", "--reference", "none"]
     for name, command in {
         "l2g --help": [L2G, "--help"],
+        "20 leads and the trait's name": [*score, LEADS, "--trait", "LDL cholesterol"],
+        "The same without knowledge": [*score, LEADS, "--no-knowledge"],
         "400 LDL sets": [*score, LDL],
+        "400 LDL sets with GTEx's leads": [*score, LDL, "--eqtl", DATA / "evidence/gtex_v8_eqtl_leads.parquet"],
         "400 LDL sets, from Python": [
             sys.executable,
             "-c",
@@ -45,7 +49,7 @@ def main(work: Path) -> None:
         "7,777 UK Biobank sets, every evidence file": [*score, UKB, *evidence],
         "The same ten times over": [*score, work / "tenfold.tsv", *evidence],
     }.items():
-        print(f"{name}: {measure(*command)}", flush=True)
+        print(f"{name}: {measure(*command, repeats=5)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,23 @@
-"""The default search against scikit-learn's RandomizedSearchCV with the 2021 ranges, on the 445 gold standards.
+"""A search of three trials against scikit-learn's RandomizedSearchCV with the 2021 ranges, on the 445 gold standards.
 
 Usage: python benchmarks/search.py [PEER_TRIALS]
 
 Both get the same rows, features, outer folds and cores, and each is timed from the matrix to held-out
 scores. The peer has scikit-learn's default of 10 trials; the paper's 1,000 take a hundred times longer.
+The objectives differ (a softmax over each locus against a binary logistic), so the gap in accuracy is theirs and
+not the search's.
 """
 
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "scripts"))
 
+import labelled_sets as public
 import numpy as np
 import polars as pl
-import train_model as shipped
 from harness import DATA
 from joblib import parallel_config
 from scipy import stats
@@ -23,7 +26,7 @@ from xgboost import XGBClassifier
 
 from l2g.io.ledger import Ledger
 from l2g.io.tasks import cores, run_tasks
-from l2g.model.design import design
+from l2g.model.design import design, with_derived
 from l2g.training.cross_validation import INPUTS, supplied
 from l2g.training.fitting import fit
 from l2g.training.folds import FOLDS, chromosome_folds, fold_of
@@ -69,10 +72,14 @@ def peer(study: Study) -> np.ndarray:
 
 
 def main() -> None:
-    labels = shipped.positives(DATA, "gold_standard_445.tsv")
-    rows = shipped.examples(shipped.with_their_studies(DATA, labels), labels, **shipped.evidence(DATA))
+    rows = public.examples(public.five_sets(DATA)["gold"], **public.evidence(DATA))
+    rows = with_derived(
+        rows.filter(pl.col("distance") <= 500_000, gene_is_coding=1).filter(pl.col("label").any().over("set"))
+    )
     rows = mark_interactions(rows, embedded_interactions(), Tally(Ledger())).with_columns(weight=gene_weight(rows))
-    study = Study(rows, fold_of(rows, chromosome_folds(rows)), supplied(rows, INPUTS), PROTOCOLS["default"], 0)
+    study = Study(
+        rows, fold_of(rows, chromosome_folds(rows)), supplied(rows, INPUTS), replace(PROTOCOLS["default"], trials=3), 0
+    )
     seconds = []
     for name, method in (("l2g", ours), ("RandomizedSearchCV", peer)):
         started, used = time.perf_counter(), time.process_time()

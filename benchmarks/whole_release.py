@@ -28,7 +28,7 @@ def main(case: Path, copies: int) -> None:
         subprocess.run([sys.executable, __file__, case, str(copies), "make"], check=True)
     options = ["--reference", case / "reference", "--format", "parquet", "-o", out, "--force"]
     timing = measure(L2G, "score", inputs, *options, repeats=1)
-    print(f"{copies} copies: {timing}, {sum(file.stat().st_size for file in out.iterdir()) / 1e9:.2f} GB written")
+    print(f"{copies} copies: {timing}, {sum(file.stat().st_size for file in out.rglob('*')) / 1e9:.2f} GB written")
 
 
 if __name__ == "__main__":

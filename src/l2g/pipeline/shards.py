@@ -29,8 +29,10 @@ from l2g.results.run_tables import ShardTables, shard_tables
 from l2g.tables.output_tables import SCORES
 from l2g.tables.set_tables import Sets
 
-SHARD_LOCI = 5000
-SHARD_MEMBERS = 250_000
+SHARD_LOCI = 10_000
+SHARD_MEMBERS = 500_000
+_WORTH_HALVING = 0.3
+"""Of a shard's work. With less, what each shard costs to start outweighs a second core."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,11 @@ class Shard:
 
 
 def shard_bounds(sets: Sets) -> list[tuple[int, int]]:
-    """Shards of about equal work, at least one."""
+    """Shards of about equal work: one, or an even number."""
     work = np.cumsum(1 / SHARD_LOCI + sets.loci["n_variants"].to_numpy() / SHARD_MEMBERS)
-    count = int(np.ceil(work[-1])) if len(work) else 1
-    cuts = np.unique(np.searchsorted(work, np.arange(count) * (work[-1] / count if len(work) else 0))).tolist()
+    total = work[-1] if len(work) else 0
+    count = 2 * int(np.ceil(total / 2)) if total > _WORTH_HALVING else 1
+    cuts = np.unique(np.searchsorted(work, np.arange(count) * (total / count))).tolist()
     return list(zip(cuts, [*cuts[1:], sets.loci.height], strict=True))
 
 
