@@ -139,3 +139,12 @@ def test_a_users_files_inside_a_folder_of_ours_are_kept(tmp_path):
         (work / "source-0" / "new").write_text("")
     left = {path.relative_to(tmp_path / "out").as_posix() for path in (tmp_path / "out").rglob("*")}
     assert left == {"source-0", "source-0/mine", "source-0/new", "source-2024-raw", "source-2024-raw/mine"}
+
+
+@pytest.mark.parametrize("name", ["genes.tsv", "figure_data/loci.parquet"])
+def test_force_stops_at_a_users_own_file_under_a_name_of_ours(tmp_path, name):
+    (tmp_path / "out" / "figure_data").mkdir(parents=True)
+    (tmp_path / "out" / name).write_text("mine")
+    with pytest.raises(l2g.InputError):
+        l2g.score(EXAMPLE, out=tmp_path / "out", force=True)
+    assert (tmp_path / "out" / name).read_text() == "mine"

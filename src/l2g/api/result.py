@@ -17,7 +17,7 @@ from l2g.options import PathLike
 from l2g.pipeline.prepare import Prepared
 from l2g.pipeline.provenance import files_read
 from l2g.pipeline.shards import shard_contributions, shard_predictions
-from l2g.results.run_folder import FORMATS, earlier_files, write_figure_data
+from l2g.results.run_folder import FIGURE_FILES, FORMATS, earlier_files, write_figure_data
 from l2g.results.run_tables import RunTables
 from l2g.tables.gene_tables import EXONS
 from l2g.tables.output_tables import Findings
@@ -32,7 +32,7 @@ def check_output(out: PathLike, *, format: str, platform_table: bool, force: boo
     if platform_table and format != "parquet":
         raise InputError("--platform-table has nested columns. Add --format parquet.")
     check_folder(out, force=force)
-    check_ours(Path(out), [f"genes.{format}"], earlier_files(Path(out)))
+    check_ours(Path(out), [f"genes.{format}", *FIGURE_FILES], earlier_files(Path(out)))
 
 
 class Result:

@@ -174,7 +174,8 @@ class Prediction:
         for fold in self.folds:
             member = self.model.member(FULL, fold.number)
             hidden = np.isin(member.categories, OF_THE_STUDY)
-            if (changed := fold.judged.supplied[hidden].any(axis=0)).any():
+            changed = np.logical_or.reduce(fold.judged.supplied[hidden])
+            if changed.any():
                 inputs = fold.inputs.copy()
                 inputs[hidden] = np.nan
                 scores[fold.rows[changed]] = probability(fold.again(member, inputs, changed))

@@ -15,6 +15,7 @@ from l2g.tables.set_tables import Sets
 FORMATS = ("tsv", "parquet")
 FIGURE_DATA = "figure_data"
 """The folder of what figures and exports need beyond the tables."""
+FIGURE_FILES = [f"{FIGURE_DATA}/{name}.parquet" for name in ("loci", "members", "genes", "exons", "points")]
 
 
 def earlier_files(folder: Path) -> list[str]:
