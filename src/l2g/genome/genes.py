@@ -115,8 +115,9 @@ class Genes:
         distinct = names.unique().drop_nulls()
         keys = distinct.str.strip_chars().str.to_uppercase().str.replace(r"^(ENSG\d+)\.\d+(_\d+)?$", "$1")
         found = self.index(keys)
-        # Gathering the names takes a while, and cannot help an Ensembl id that is not here.
-        if (found.is_null() & ~keys.str.contains(r"^ENSG\d+$")).any():
+        # Gathering the names takes a while, and helps an Ensembl id only if it is a retired one.
+        lost = keys.filter(found.is_null())
+        if len(lost) and (~lost.str.contains(r"^ENSG\d+$") | lost.is_in(_aliases()["name"].implode())).any():
             found = found.fill_null(keys.replace_strict(self._names["name"], self._names["gene_row"], default=None))
         return names.replace_strict(distinct, found, default=None, return_dtype=pl.UInt32).alias("gene_row")
 
