@@ -1,6 +1,7 @@
 """The steps that `score` and `features` share: read everything, check it, and cut it into shards."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,9 @@ from l2g.io.layouts import normalise
 from l2g.io.ledger import Ledger, progress
 from l2g.io.spill import Spill
 from l2g.io.tasks import cores, run_tasks
-from l2g.knowledge.traits import known_trait
+from l2g.knowledge.gene_knowledge import trait_knowledge
+from l2g.knowledge.network import embedded_network
+from l2g.knowledge.traits import Trait, known_trait
 from l2g.loci.loading import Input, load_input
 from l2g.matrix.candidates import WIDE_REACH, Reach
 from l2g.matrix.catalog import score_name
@@ -34,7 +37,7 @@ from l2g.pipeline.lent_context import lent_context, load_context
 from l2g.pipeline.shards import Setting, Shard, make_shards, shard_bounds, store_pairs
 from l2g.pipeline.study_traits import StudyTrait, study_traits, tell_traits
 from l2g.readers.annotation.chains import chain_from, read_chains
-from l2g.readers.annotation.gene_sets import GeneSets, read_gene_sets
+from l2g.readers.annotation.gene_sets import read_gene_sets
 from l2g.tables import add_flag
 from l2g.tables.set_tables import Sets
 
@@ -76,72 +79,100 @@ def prepare(
     inputs: TableInput, options: MatrixOptions, scratch: Path | None = None, *, reach: Reach = WIDE_REACH
 ) -> Prepared:
     stated = known_trait(options.trait) if options.trait is not None else None
-    ledger, threads, columns = Ledger(), options.threads or cores(), options.column_names
+    ledger, threads = Ledger(), options.threads or cores()
     chains = read_chains(options.chain, ledger)
     folder = Reference.locate(options.reference, ledger)
     known = Reference(folder, chains, ledger, threads, scratch) if folder else None
     chains = known.chains if known else chains
-    has_qtls = any(as_list(files) for files in (options.eqtl, options.pqtl, options.sqtl))
-    loaded = load_input(
-        inputs,
-        options,
-        ledger=ledger,
-        chains=chains,
-        scratch=scratch,
-        keep_factors=has_qtls,
-        lookup=known.find_rsids if known else None,
-        borrow=known.lend_sets if known and options.borrow else None,
+    with ThreadPoolExecutor(1) as aside:  # for what needs no file of the user's, while those are read
+        aside.submit(_load_knowledge, stated)
+        loaded = load_input(
+            inputs,
+            options,
+            ledger=ledger,
+            chains=chains,
+            scratch=scratch,
+            keep_factors=_has_qtls(options),
+            lookup=known.find_rsids if known else None,
+            borrow=known.lend_sets if known and options.borrow else None,
+        )
+        sets, genes = loaded.sets, _genes(options.genes, known, loaded.build, chains, ledger)
+        studies = study_traits(sets.loci, stated, known) if options.knowledge else []
+        tell_traits(studies, ledger)
+        knowledge = _knowledge(studies, options, known, genes, ledger)
+        load = partial(load_context, options, loaded.build, chains, known.find_rsids if known else None, ledger)
+        names = sets.loci["study"].unique().sort().to_list()
+        lent = lent_context(as_list(options.context_from), names, genes, load, ledger)
+        level = StudyLevel(sets, genes, reach, options.context, lent, knowledge, scratch, threads)
+        pairs = aside.submit(store_pairs, sets, level.pairs(), scratch)
+        setting, regional = _evidence(loaded, options, known, Setting(genes, (), None, reach), chains, ledger)
+        _check_columns(options, ledger)
+    stored, has_context = pairs.result(), level.has_context()
+    sets = replace(sets, loci=_flagged(sets.loci, has_context, studies))
+    _tell_context(sets.loci, has_context, options, ledger)
+    about = [each.about for each in studies if each.text]
+    used = {"context": bool(has_context.any()), "knowledge": bool(knowledge.traits)}
+    return Prepared(
+        sets, stored, setting, regional, level, about, used, known, ledger, threads, options.scheduler, loaded.points
     )
-    sets, build = loaded.sets, loaded.build
-    own = _genes(options.genes, known, build, chains, ledger)
-    sites = sets.scan().select("site").collect().to_series() if has_qtls else None
-    files = read_files(options.evidence_files, own, build, columns, ledger, sites=sites)
-    sources = [*files.sources, *(known.sources(sets, own) if known else ())]
+
+
+def _load_knowledge(trait: Trait | None) -> None:
+    """The embedded tables are kept once they are read."""
+    embedded_network()
+    if trait:
+        trait_knowledge(trait)
+
+
+def _has_qtls(options: MatrixOptions) -> bool:
+    return any(as_list(files) for files in (options.eqtl, options.pqtl, options.sqtl))
+
+
+def _evidence(
+    loaded: Input,
+    options: MatrixOptions,
+    known: Reference | None,
+    setting: Setting,
+    chains: Sequence[Chain],
+    ledger: Ledger,
+) -> tuple[Setting, Regional]:
+    """The setting with the evidence of the files and the reference, and what regional QTL files say."""
+    sets, genes, build = loaded.sets, setting.genes, loaded.build
+    sites = sets.scan().select("site").collect().to_series() if _has_qtls(options) else None
+    files = read_files(options.evidence_files, genes, build, options.column_names, ledger, sites=sites)
+    sources = [*files.sources, *(known.sources(sets, genes) if known else ())]
     abroad = next((source.name for source in sources if source.build != build), None)
-    setting = Setting(own, sources, chain_from(build, chains, abroad) if abroad else None, reach)
-    if as_list(options.gene_scores):
+    setting = replace(setting, sources=sources, chain=chain_from(build, chains, abroad) if abroad else None)
+    if tables := as_list(options.gene_scores):
         from l2g.readers.annotation.gene_scores import read_gene_scores
 
-        setting = replace(setting, gene_scores=read_gene_scores(as_list(options.gene_scores), own, ledger, score_name))
-    regional = _regional(files, loaded, own, chains)
-    studies = study_traits(sets.loci, stated, known) if options.knowledge else []
-    tell_traits(studies, ledger)
-    lent = lent_context(
-        as_list(options.context_from),
-        sets.loci["study"].unique().sort().to_list(),
-        own,
-        partial(load_context, options, build, chains, known.find_rsids if known else None, ledger),
-        ledger,
-    )
-    traits = {number: each.trait for number, each in enumerate(studies) if each.trait}
-    knowledge = Knowledge(own, traits, _gene_sets(options, known, own, ledger) if traits else None)
-    if as_list(options.gene_sets) and not traits:
-        raise InputError("--gene-sets are matched to the trait by their names, and no trait is known. Add --trait.")
-    if as_list(options.gene_sets) and not knowledge.matches_gene_sets():
-        ledger.note(
-            "No set of --gene-sets has a name like the trait's, so they add nothing. Name them for their traits."
-        )
-    for ours, theirs in columns.items():
+        setting = replace(setting, gene_scores=read_gene_scores(tables, genes, ledger, score_name))
+    return setting, _regional(files, loaded, genes, chains)
+
+
+def _check_columns(options: MatrixOptions, ledger: Ledger) -> None:
+    for ours, theirs in options.column_names.items():
         if (ours, normalise(theirs)) not in ledger.columns:
             raise InputError(
                 f"--column {ours}={theirs} fits no input: none has a column {theirs!r}. Check its spelling."
             )
-    level = StudyLevel(sets, own, reach, options.context, lent, knowledge, scratch, threads)
-    pairs = store_pairs(sets, level.pairs(), scratch)
-    has_context = level.has_context()
-    sets = replace(sets, loci=_flagged(sets.loci, has_context, studies))
-    _tell_context(sets.loci, has_context, options, ledger)
-    about = [each.about for each in studies if each.text]
-    used = {"context": bool(has_context.any()), "knowledge": bool(traits)}
-    return Prepared(
-        sets, pairs, setting, regional, level, about, used, known, ledger, threads, options.scheduler, loaded.points
-    )
 
 
-def _gene_sets(options: MatrixOptions, known: Reference | None, genes: Genes, ledger: Ledger) -> GeneSets | None:
-    mouse = known.gene_sets() if known else None
-    sources = [*as_list(options.gene_sets), *([] if mouse is None else [mouse])]
-    return read_gene_sets(sources, genes, ledger) if sources else None
+def _knowledge(
+    studies: Sequence[StudyTrait], options: MatrixOptions, known: Reference | None, genes: Genes, ledger: Ledger
+) -> Knowledge:
+    traits = {number: each.trait for number, each in enumerate(studies) if each.trait}
+    given = as_list(options.gene_sets)
+    if given and not traits:
+        raise InputError("--gene-sets are matched to the trait by their names, and no trait is known. Add --trait.")
+    mouse = known.gene_sets() if known and traits else None
+    sources = given if mouse is None else [*given, mouse]
+    knowledge = Knowledge(genes, traits, read_gene_sets(sources, genes, ledger) if sources else None)
+    if given and not knowledge.matches_gene_sets():
+        ledger.note(
+            "No set of --gene-sets has a name like the trait's, so they add nothing. Name them for their traits."
+        )
+    return knowledge
 
 
 def _flagged(loci: pl.DataFrame, has_context: np.ndarray, studies: Sequence[StudyTrait]) -> pl.DataFrame:
