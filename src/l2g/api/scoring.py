@@ -42,7 +42,7 @@ def score(options: ScoreOptions) -> Result:
             run.each_shard(score_shard),
             run.sets,
             run.setting.genes,
-            study_evidence=run.study_evidence,
+            study_evidence=run.study_level.evidence,
             ld_checked=options.ld is not None,
             drug_targets=run.reference.drug_targets() if run.reference else None,
             scratch=_scratch(out),

@@ -5,6 +5,7 @@ from pathlib import Path
 import l2g
 from l2g.cli.terminal import print_table
 from l2g.options.runs import FeatureOptions, ScoreOptions
+from l2g.results.wording import counted_loci
 
 _SHOWN = 15
 
@@ -31,12 +32,14 @@ def _show_counts(result: "l2g.Result") -> None:
     run, loci = result.run, result.findings.loci
     upset = pl.col("flags").str.contains("local_evidence_favours=", literal=True)
     scored, upsets = loci.select(pl.col("top_gene").count(), upset.sum()).collect().row(0)
-    print(f"{_loci(run['loci'])} in {run['build']}, {scored:,} with candidate genes.")
+    print(f"{counted_loci(run['loci'])} in {run['build']}, {scored:,} with candidate genes.")
     reached = [(name, kind, f"{count:,}") for kind, names in run["reached"].items() for name, count in names.items()]
     if reached:
         print_table(("evidence", "kind", "loci reached"), reached)
     if upsets:
-        print(f"At {_loci(upsets)} another gene would win without context and knowledge; its flags name that gene.")
+        print(
+            f"At {counted_loci(upsets)} another gene would win without context and knowledge; its flags name that gene."
+        )
 
 
 def _show_genes(result: "l2g.Result", table: Path) -> None:
@@ -55,7 +58,3 @@ def _show_genes(result: "l2g.Result", table: Path) -> None:
     shown = shown.select(column for column in shown if column.count()).fill_null("")
     print_table(shown.columns, shown.rows())
     print(f"These are the best {best.height} of {genes.select(pl.len()).collect().item():,} rows in {table}.")
-
-
-def _loci(count: int) -> str:
-    return "1 locus" if count == 1 else f"{count:,} loci"

@@ -71,15 +71,19 @@ def _name(source: TableInput) -> str:
 def _of_genes(listed: pl.DataFrame, genes: Genes) -> dict[str, Vouchers]:
     """Each gene counts as a locus that is sure to act through it."""
     rows = listed.with_row_index("set").with_columns(share=1.0, study_row=pl.col("study").rank("dense") - 1)
-    names = listed["study"].unique().sort()
-    return {names[number]: vouchers for number, vouchers in study_vouchers(rows, genes).items()}
+    return _by_study_name(rows, listed["study"], genes)
 
 
 def _of_loci(loaded: Input) -> dict[str, Vouchers]:
     """Only genes pass from there to the run, so the two may be in different builds."""
     sets, genes, study_row = loaded.sets, embedded_genes(loaded.build), study_rows(loaded.sets)
     shares = locus_shares(sets, genes, study_row, first_listing(sets, study_row))
-    names = sets.loci["study"].unique().sort()
+    return _by_study_name(shares, sets.loci["study"], genes)
+
+
+def _by_study_name(shares: pl.DataFrame, studies: pl.Series, genes: Genes) -> dict[str, Vouchers]:
+    """`study_row` in the shares is a place among the sorted names."""
+    names = studies.unique().sort()
     return {names[number]: vouchers for number, vouchers in study_vouchers(shares, genes).items()}
 
 

@@ -61,9 +61,6 @@ class Prepared:
     scheduler: str | None
     points: pl.DataFrame | None
 
-    def study_evidence(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        return self.study_level.evidence(pairs)
-
     def using(self, **changes: Any) -> "Prepared":
         return replace(self, setting=replace(self.setting, **changes))
 

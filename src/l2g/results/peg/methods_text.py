@@ -7,6 +7,7 @@ from typing import Any
 
 from l2g.matrix.catalog import describe
 from l2g.results.peg.streams import EMBEDDED
+from l2g.results.wording import counted_loci
 from l2g.tables import QTL_KINDS, WINDOW
 
 Run = Mapping[str, Any]
@@ -26,9 +27,9 @@ _MOST_NAMES = 6
 def methods_paragraph(run: Run) -> str:
     studies = f" of {run['studies']:,} studies" if run["studies"] > 1 else ""
     opening = (
-        f"Candidate genes were ranked at {_loci(run['loci'])}{studies} ({run['build']}) from [AUTHOR: name and cite "
-        f"the GWAS] with l2g {run['l2g']}, an independent implementation of the locus-to-gene method (Mountjoy et al., "
-        "Nature Genetics 53, 1527-1533, 2021)."
+        f"Candidate genes were ranked at {counted_loci(run['loci'])}{studies} ({run['build']}) "
+        f"from [AUTHOR: name and cite the GWAS] with l2g {run['l2g']}, an independent implementation of the "
+        "locus-to-gene method (Mountjoy et al., Nature Genetics 53, 1527-1533, 2021)."
     )
     parts = (_credible_sets, _candidates, _variant_evidence, _study_evidence, _model)
     return " ".join([opening, *(sentence for part in parts for sentence in part(run))])
@@ -82,7 +83,7 @@ def _credible_sets(run: Run) -> Iterable[str]:
         yield f"LD was taken from {panel}."
     counts = sorted(run.get("set_methods", {}).items(), key=lambda item: -item[1])
     clauses = [
-        f"at {_loci(count)} {known.get(method, f'the credible set was supplied ({method})')}"
+        f"at {counted_loci(count)} {known.get(method, f'the credible set was supplied ({method})')}"
         for method, count in counts
     ]
     if clauses:
@@ -156,10 +157,6 @@ def _model(run: Run) -> Iterable[str]:
     )
     if model["name"] != "shipped":
         yield "[AUTHOR: describe the labels that the model was trained on.]"
-
-
-def _loci(count: int) -> str:
-    return "1 locus" if count == 1 else f"{count:,} loci"
 
 
 def _length(bases: int) -> str:
