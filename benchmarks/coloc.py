@@ -107,9 +107,9 @@ def time_arithmetic(gwas: Path, qtl: Path) -> float:
     import numpy as np
     import polars as pl
 
-    from l2g.colocalisation.grouping import Runs
     from l2g.colocalisation.hypotheses import Priors, Side, compare
     from l2g.loci.finemapping.abf import PRIOR_QUANTITATIVE, log_abf
+    from l2g.tables.grouping import Runs
 
     sides = []
     for file in (gwas, qtl):

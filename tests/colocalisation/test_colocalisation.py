@@ -28,9 +28,9 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import l2g
-from l2g.colocalisation.grouping import Runs
 from l2g.colocalisation.hypotheses import Priors, Side, compare
 from l2g.readers.evidence.qtl_statistics import is_regional
+from l2g.tables.grouping import Runs
 
 
 def test_hypotheses_match_r(tmp_path):

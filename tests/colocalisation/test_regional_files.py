@@ -14,9 +14,9 @@ from polars.testing import assert_frame_equal
 import l2g
 from l2g.api import signals
 from l2g.colocalisation import qtl_rows
-from l2g.colocalisation.grouping import numbered
 from l2g.evidence import files
 from l2g.io.ledger import Ledger
+from l2g.tables.grouping import numbered
 
 EQTLGEN = QTL.select(
     Pvalue="p", SNP=pl.format("rs{}", "pos"), SNPChr="chrom", SNPPos="pos", AssessedAllele="alt", OtherAllele="ref",

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 from samples import write
 
 import l2g
-from l2g.evidence import qtl_hits
+from l2g.evidence import qtl_hits, qtl_tracing
 from l2g.evidence.files import open_qtl, read_files
 from l2g.evidence.search import Search
 from l2g.genome.genes import embedded_genes
@@ -133,7 +133,7 @@ def test_a_lead_that_its_file_calls_not_significant_is_counted_and_no_evidence(c
 
 
 def test_a_pile_of_signals_is_listed_up_to_a_limit_and_traced_in_blocks(monkeypatch):
-    monkeypatch.setattr(qtl_hits, "_TRACED", 7)
+    monkeypatch.setattr(qtl_tracing, "_AT_ONCE", 7)
     pips = [round(0.3 + n / 100, 2) for n in range(40)]
     rows = GWAS.drop("pip").join(pl.DataFrame({"pip": pips, "study": map(str, pips), "gene": "SORT1"}), how="cross")
     found = strong(rows.with_columns(tissue=pl.when(pl.col("pip") > 0.3).then(pl.lit("a")).otherwise(pl.lit("b"))))

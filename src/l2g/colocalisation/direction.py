@@ -30,8 +30,12 @@ def aligned_sign(effect: pl.Expr) -> pl.Expr:
 
 def direction(weight: pl.Expr, vote: pl.Expr) -> pl.Expr:
     """An aggregate over the shared variants of two signals: 1, -1 or null. `weight` is the two PIPs multiplied."""
-    voting = (weight * vote.abs()).sum()
-    return pl.when(voting >= _LEAST_SHARE * weight.sum()).then(majority((weight * vote).sum(), voting))
+    return direction_of((weight * vote).sum(), (weight * vote.abs()).sum(), weight.sum())
+
+
+def direction_of(net: pl.Expr, voting: pl.Expr, total: pl.Expr) -> pl.Expr:
+    """The `majority`, if the variants that vote hold enough of the `total` weight."""
+    return pl.when(voting >= _LEAST_SHARE * total).then(majority(net, voting))
 
 
 def majority(net: pl.Expr, voting: pl.Expr) -> pl.Expr:

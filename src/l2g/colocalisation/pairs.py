@@ -3,7 +3,6 @@
 import polars as pl
 
 from l2g.colocalisation.direction import sure_sign
-from l2g.colocalisation.grouping import numbered
 from l2g.colocalisation.hypotheses import HYPOTHESES, MIN_OVERLAP, Priors
 from l2g.colocalisation.qtl_signals import RegionalSignals
 from l2g.colocalisation.regional import PAIRS, GwasSignals, side_of, with_regions
@@ -13,6 +12,7 @@ from l2g.io.intake import Table
 from l2g.loci.loading import Input
 from l2g.readers.evidence.qtl_sets import read_qtl_file
 from l2g.tables import SPAN, Schema, add_flag, conform
+from l2g.tables.grouping import numbered
 from l2g.tables.set_tables import Sets
 
 COLOC: Schema = {

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from l2g.colocalisation.direction import aligned_sign
-from l2g.colocalisation.grouping import Runs, numbered
 from l2g.colocalisation.hypotheses import HYPOTHESES, MIN_OVERLAP, Priors, Side, compare
 from l2g.colocalisation.qtl_rows import NearbyRows
 from l2g.colocalisation.qtl_signals import RegionalSignals, qtl_signals
@@ -23,6 +22,7 @@ from l2g.readers.annotation.chains import chain_from
 from l2g.readers.evidence.qtl_sets import CIS
 from l2g.tables import SPAN, Schema, conform
 from l2g.tables.evidence_tables import QTL_PAIRS
+from l2g.tables.grouping import Runs, numbered
 from l2g.tables.set_tables import Sets
 
 PAIRS: Schema = {

@@ -20,7 +20,7 @@ def shared_sums(left: pl.DataFrame, right: pl.DataFrame) -> Iterator[pl.DataFram
     """Blocks of (left, right, value): the sum over variants of the two sides' values multiplied.
 
     Each side has three columns: its set's number, the variant's number, and a value or null.
-    A left set is never split between blocks.
+    Rows are sorted by left and right, and no sum is 0. A left set is never split between blocks.
     """
     left, right = left.drop_nulls(), right.drop_nulls()
     if left.is_empty() or right.is_empty():
@@ -36,7 +36,8 @@ def shared_sums(left: pl.DataFrame, right: pl.DataFrame) -> Iterator[pl.DataFram
     most_pairs = np.minimum(np.bincount(our_sets, weights=sets_at_variant[our_variants]), theirs.shape[1])
     cuts = np.flatnonzero(np.diff(np.cumsum(most_pairs) // _PAIRS, prepend=-1))
     for start, stop in zip(cuts, [*cuts[1:], ours.shape[0]], strict=True):
-        block = (ours[start:stop] @ theirs).tocoo()
+        # Going by way of columns sorts each row, in linear time.
+        block = (ours[start:stop] @ theirs).tocsc().tocsr().tocoo()
         numbers = {"left": (block.row + start).astype(np.uint32), "right": block.col.astype(np.uint32)}
         yield pl.DataFrame({**numbers, "value": block.data})
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.genes import DATA, Genes
-from l2g.genome.intervals import Ints, expand
+from l2g.genome.intervals import Ints, distinct, expand
 from l2g.tables import CHROMOSOMES
 
 CHANNELS = ("partners", "pathway", "expression")
@@ -41,7 +41,7 @@ class Lists:
     def take(self, nodes: Ints) -> tuple[Ints, Ints]:
         """Every (i, item) with the item in the list of nodes[i]."""
         row, at = expand(self.starts[nodes], self.starts[nodes + 1])
-        return row, self.items[at]
+        return row, self.items.take(at)
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each list, the sum of its items' values, which may be rows."""
@@ -63,6 +63,15 @@ class Lists:
         places[order] = np.arange(len(order))
         longer = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
         return places, [self.items[firsts[:count] + column] for column, count in enumerate(longer)]
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Some genes of each of a few studies, which are numbered from 0."""
+
+    node: Ints
+    study: Ints
+    studies: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,26 +118,34 @@ class Network:
         """By node and channel: mean and variance of the likeness to a random gene of another chromosome."""
         return self.table["mean"].to_numpy(), self.table["variance"].to_numpy()
 
-    def partner_terms(self, nodes: Ints, sources: Ints, weights: np.ndarray) -> tuple[Ints, Ints, np.ndarray]:
-        """Every (i, partner of nodes[i], the partner's weight), which is 0 on the gene's own chromosome."""
-        dense = np.zeros(self.table.height)
-        dense[sources] = weights
-        row, partner = self.partners.take(nodes)
-        return row, partner, dense[partner] * (self.chrom[partner] != self.chrom[nodes][row])
+    def partner_terms(self, asked: Nodes, sources: Nodes, weights: np.ndarray) -> tuple[Ints, Ints, np.ndarray]:
+        """Every (i, partner of the i-th gene on another chromosome, the partner's weight in that gene's study)."""
+        width = self.table.height
+        dense = np.zeros(asked.studies * width)
+        dense[sources.study * width + sources.node] = weights
+        row, partner = self._distant_partners.take(asked.node)
+        return row, partner, dense.take((asked.study * width).take(row) + partner)
 
-    def pathway_terms(self, nodes: Ints, sources: Ints, weights: np.ndarray) -> tuple[Ints, Ints, np.ndarray]:
-        """Every (i, pathway of nodes[i], the weight of its members on other chromosomes)."""
-        source, holder = self.pathways.take(sources)
-        row, pathway = (source, holder) if nodes is sources else self.pathways.take(nodes)
-        # The few pathways in play are numbered afresh, from 1, to keep the table of sums small.
-        number = np.zeros(len(self.pathway_weights), np.int64)
-        number[holder] = 1
-        present = np.flatnonzero(number)
+    def pathway_terms(self, asked: Nodes, sources: Nodes, weights: np.ndarray) -> tuple[Ints, Ints, np.ndarray]:
+        """Every (i, pathway of the i-th gene, the weight in that gene's study of its members on other chromosomes)."""
+        width, chromosomes = len(self.pathway_weights), len(CHROMOSOMES)
+        source, holder = self.pathways.take(sources.node)
+        row, pathway = self.pathways.take(asked.node)
+        held = (sources.study * width).take(source) + holder
+        # The few pathways in play in each study are numbered afresh, from 1, to keep the table of sums small.
+        number, present = np.zeros(asked.studies * width, np.int32), distinct(held)
         number[present] = np.arange(1, len(present) + 1)
-        width, amounts, slots = len(present) + 1, weights[source], number[holder]
-        total = np.bincount(slots, amounts, width)
-        own = np.bincount(self.chrom[sources][source] * width + slots, amounts, len(CHROMOSOMES) * width)
-        return row, pathway, total[number[pathway]] - own[self.chrom[nodes][row] * width + number[pathway]]
+        slots, wanted = number.take(held), number.take((asked.study * width).take(row) + pathway)
+        amounts, count = weights.take(source), len(present) + 1
+        total = np.bincount(slots, amounts, count)
+        own = np.bincount(slots * chromosomes + self.chrom[sources.node].take(source), amounts, count * chromosomes)
+        return row, pathway, total.take(wanted) - own.take(wanted * chromosomes + self.chrom[asked.node].take(row))
+
+    @cached_property
+    def _distant_partners(self) -> Lists:
+        starts, partners = self.partners.starts, self.partners.items
+        distant = np.repeat(self.chrom, np.diff(starts)) != self.chrom.take(partners)
+        return Lists(np.append(0, np.cumsum(distant))[starts], partners[distant])
 
 
 def knowledge_table(name: str, columns: list[str] | None = None) -> pl.DataFrame:

@@ -19,7 +19,7 @@ def assemble(
 ) -> pl.DataFrame:
     """set, chrom, gene_row, distance and the wanted features. The grid's pairs bring those of the whole study."""
     parts = [
-        distance_features(grid),
+        distance_features(grid, wanted),
         qtl_features(grid, search, regional),
         chromatin_features(grid, search, wanted),
         pathogenicity_features(grid, search),

@@ -6,15 +6,16 @@ vouch for themselves. No label or trained model enters here.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import Ints
-from l2g.knowledge.network import CHANNELS, Network, embedded_network, nodes_of, pathway_names
-from l2g.matrix.grid import places_of
+from l2g.knowledge.network import CHANNELS, Network, Nodes, embedded_network, nodes_of, pathway_names
 from l2g.tables import CHROMOSOMES
+from l2g.tables.grouping import Runs, places_of, stable_order
 
 MIN_LOCI = 5
 """With fewer loci on other chromosomes, context is missing."""
@@ -22,6 +23,8 @@ SHOWN = 3
 """Partners or pathways named for a gene."""
 _STEP = 2.0**-16
 """Shares are multiples of this, so that their sums are exact whatever the order."""
+_ROWS_AT_ONCE, _LEAST_ROWS = 8000, 250
+"""The tables that each study needs are as much work as the second of these."""
 BY_CHANNEL = [f"context_{channel}" for channel in CHANNELS]
 
 
@@ -34,11 +37,6 @@ class Vouchers:
     weights: np.ndarray
     loci: Ints
     """How many loci they come from, by chromosome."""
-
-    @property
-    def enough(self) -> np.ndarray:
-        """By chromosome, whether the others hold enough loci."""
-        return self.loci.sum() - self.loci >= MIN_LOCI
 
     def joined(self, other: "Vouchers") -> "Vouchers":
         """With those of another study of the trait. It may have found the same loci, so nothing is added up."""
@@ -58,35 +56,50 @@ def study_vouchers(shares: pl.DataFrame, genes: Genes) -> dict[int, Vouchers]:
     """By the study's number, from rows of study_row, set, gene_row and share, grouped by set."""
     study, number, gene_row, share = (shares[name].to_numpy() for name in ("study_row", "set", "gene_row", "share"))
     nodes, chrom = nodes_of(genes)[gene_row], _chromosomes(genes)[gene_row]
-    first_of_set = np.diff(number.astype(np.int64), prepend=-1) != 0
-    found = {}
-    for study_row, at in places_of(study).items():
-        known = at[nodes[at] >= 0]
-        sources, place = np.unique(nodes[known], return_inverse=True)
-        loci = np.bincount(chrom[at[first_of_set[at]]], minlength=len(CHROMOSOMES))
-        found[study_row] = Vouchers(sources, np.minimum(np.bincount(place, share[known]), 1.0), loci)
-    return found
+    studies, place = Runs.of(study[order := stable_order(study)]), np.empty(len(study), np.int64)
+    place[order], count = studies.numbers, len(studies.starts)
+    cells = (place * len(CHROMOSOMES) + chrom)[Runs.of(number).starts]
+    loci = np.bincount(cells, minlength=count * len(CHROMOSOMES)).reshape(count, len(CHROMOSOMES))
+    known = np.flatnonzero(nodes >= 0)
+    known = known[stable_order(place[known], nodes[known])]
+    same = Runs.of(place[known], nodes[known])
+    sources, weights = nodes[known[same.starts]], np.minimum(same.sum(share[known]), 1.0)
+    ends = np.searchsorted(place[known[same.starts]], np.arange(count + 1)).tolist()
+    return {
+        study_row: Vouchers(sources[start:stop], weights[start:stop], own)
+        for study_row, (start, stop), own in zip(
+            study[order[studies.starts]].tolist(), pairwise(ends), loci, strict=True
+        )
+    }
+
+
+def has_enough(loci: Ints) -> np.ndarray:
+    """By chromosome, whether the others hold enough loci. `loci` is that of some Vouchers, or a row for each."""
+    return loci.sum(axis=-1, keepdims=True) - loci >= MIN_LOCI
+
+
+@dataclass(frozen=True)
+class _Studies:
+    """A few studies side by side, since one alone is too little work for an array."""
+
+    at: Ints
+    """The places of their rows that have context."""
+    asked: Nodes
+    sources: Nodes
+    weights: np.ndarray
 
 
 @dataclass(frozen=True)
 class Context:
-    """Studies are worked on one at a time, so none can affect another. Rows have study_row, set and gene_row."""
+    """No study can affect another. Rows have study_row, set and gene_row."""
 
     genes: Genes
     vouchers: Mapping[int, Vouchers]
-    own_network: Network | None = None
-    """For controls, a network with the same genes as the embedded one."""
-
-    @property
-    def network(self) -> Network:
-        return self.own_network or embedded_network()
 
     def features(self, rows: pl.DataFrame) -> pl.DataFrame:
         z = np.full((rows.height, len(CHANNELS)), np.nan, np.float32)
-        for at, nodes, vouchers in self._by_study(rows):
-            known = nodes >= 0
-            z[at[~known]] = 0
-            z[at[known]] = _likeness(self.network, nodes[known], vouchers.nodes, vouchers.weights)
+        for some in self._by_studies(rows):
+            z[some.at] = np.where(some.asked.node[:, None] >= 0, _likeness(embedded_network(), some), 0)
         combined = z.sum(axis=1) / np.float32(np.sqrt(len(CHANNELS)))
         frame = pl.DataFrame(dict(zip([*BY_CHANNEL, "context"], [*z.T, combined], strict=True)), nan_to_null=True)
         return frame.with_columns(context_nbh=pl.col("context") - pl.col("context").max().over(rows["set"]))
@@ -96,18 +109,18 @@ class Context:
         rows = rows.filter(pl.any_horizontal(pl.col(BY_CHANNEL) > 0))
         if not rows.height:
             return []
-        network = self.network
+        network = embedded_network()
         kinds = {
             "partners": (network.partner_terms, network.partner_weights, network.table["gene"]),
             "pathway": (network.pathway_terms, network.pathway_weights, pathway_names()),
         }
         found: dict[str, list[np.ndarray]] = {kind: [] for kind in kinds}
-        for at, nodes, vouchers in self._by_study(rows):
+        for some in self._by_studies(rows):
             for kind, (terms, worth, _) in kinds.items():
-                row, item, weight = terms(nodes, vouchers.nodes, vouchers.weights)
+                row, item, weight = terms(some.asked, some.sources, some.weights)
                 # A gene with a small share of its locus is no reason to give a reader.
                 keep = np.flatnonzero(weight >= 0.2)
-                found[kind].append(np.stack([at[row[keep]], item[keep], weight[keep] * worth[item[keep]]]))
+                found[kind].append(np.stack([some.at[row[keep]], item[keep], weight[keep] * worth[item[keep]]]))
         details = {kind: _strongest(np.hstack(found[kind]), kinds[kind][2], rows.height) for kind in kinds}
         tissue = network.table["tissue"].gather(nodes_of(self.genes)[rows["gene_row"].to_numpy()]).replace("", None)
         details["expression"] = ("highest in " + tissue).set(rows["context_expression"] < 2, None)
@@ -118,37 +131,55 @@ class Context:
             for kind, detail in details.items()
         ]
 
-    def _by_study(self, rows: pl.DataFrame) -> Iterator[tuple[Ints, Ints, Vouchers]]:
-        """For each study: the places of its rows that have context, their nodes, and its vouchers."""
-        gene_row = rows["gene_row"].to_numpy()
+    def _by_studies(self, rows: pl.DataFrame) -> Iterator[_Studies]:
+        gene_row, places = rows["gene_row"].to_numpy(), places_of(rows["study_row"].to_numpy())
         nodes, chrom = nodes_of(self.genes)[gene_row], _chromosomes(self.genes)[gene_row]
-        for study_row, at in places_of(rows["study_row"].to_numpy()).items():
-            vouchers = self.vouchers.get(study_row)
-            if vouchers and len(vouchers.nodes) and len(at := at[vouchers.enough[chrom[at]]]):
-                yield at, nodes[at], vouchers
+        vouched = [study for study in places if study in self.vouchers and len(self.vouchers[study].nodes)]
+        work = np.cumsum([max(len(places[study]), _LEAST_ROWS) for study in vouched], dtype=np.int64)
+        for together in places_of(work // _ROWS_AT_ONCE).values():
+            studies = [vouched[place] for place in together]
+            vouchers = [self.vouchers[study] for study in studies]
+            at, study = _end_to_end([places[study] for study in studies])
+            enough = has_enough(np.stack([each.loci for each in vouchers]))[study, chrom[at]]
+            if enough.any():
+                asked = Nodes(nodes[at[enough]], study[enough], len(studies))
+                sources = Nodes(*_end_to_end([each.nodes for each in vouchers]), len(studies))
+                yield _Studies(at[enough], asked, sources, np.concatenate([each.weights for each in vouchers]))
+
+
+def _end_to_end(lists: list[Ints]) -> tuple[Ints, Ints]:
+    """The items, and the list that each is from."""
+    return np.concatenate(lists), np.repeat(np.arange(len(lists)), list(map(len, lists)))
 
 
 def _chromosomes(genes: Genes) -> np.ndarray:
     return genes.table["chrom"].to_physical().to_numpy()
 
 
-def _likeness(network: Network, nodes: Ints, sources: Ints, weights: np.ndarray) -> np.ndarray:
-    """By node and channel, a z-score of the weighted likeness to the sources on other chromosomes."""
-    sums = np.empty((len(nodes), len(CHANNELS)))
-    row, partner, weight = network.partner_terms(nodes, sources, weights)
-    sums[:, 0] = np.bincount(row, weight * network.partner_weights[partner], len(nodes))
-    row, pathway, weight = network.pathway_terms(nodes, sources, weights)
-    sums[:, 1] = np.bincount(row, weight * network.pathway_weights[pathway], len(nodes))
+def _likeness(network: Network, some: _Studies) -> np.ndarray:
+    """By row and channel, a z-score of the weighted likeness to its study's sources on other chromosomes."""
+    asked, sources, weights = some.asked, some.sources, some.weights
+    nodes, sums = asked.node, np.empty((len(asked.node), len(CHANNELS)))
+    row, partner, weight = network.partner_terms(asked, sources, weights)
+    sums[:, 0] = np.bincount(row, weight * network.partner_weights.take(partner), len(nodes))
+    row, pathway, weight = network.pathway_terms(asked, sources, weights)
+    sums[:, 1] = np.bincount(row, weight * network.pathway_weights.take(pathway), len(nodes))
+
+    def elsewhere(values: np.ndarray) -> np.ndarray:
+        """For each row, the sums of the sources' values over the other chromosomes."""
+        own = np.zeros((asked.studies, len(CHROMOSOMES), values.shape[1]))
+        own[sources.study[stretches.starts], chrom[stretches.starts]] = stretches.sum(values)
+        others = (own.sum(axis=1, keepdims=True) - own).reshape(-1, values.shape[1])
+        return others.take(asked.study * len(CHROMOSOMES) + network.chrom[nodes], axis=0)
+
     # Nodes run along the genome, so each chromosome's sources are one stretch.
-    terms = np.column_stack([weights, weights**2, network.expression[sources] * weights[:, None]])
-    starts = np.flatnonzero(np.diff(network.chrom[sources], prepend=-1))
-    own = np.zeros((len(CHROMOSOMES), terms.shape[1]))
-    own[network.chrom[sources[starts]]] = np.add.reduceat(terms, starts)
-    elsewhere = (own.sum(axis=0) - own)[network.chrom[nodes]]
-    total, squares = elsewhere[:, :1], elsewhere[:, 1:2]
-    sums[:, 2] = np.einsum("ij,ij->i", elsewhere[:, 2:], network.expression[nodes].astype(float))
-    mean, variance = network.moments
-    return (sums - total * mean[nodes]) / np.sqrt(np.maximum(squares, _STEP) * variance[nodes])
+    chrom = network.chrom[sources.node]
+    stretches = Runs.of(sources.study, chrom)
+    total, squares = np.hsplit(elsewhere(np.column_stack([weights, weights**2])), 2)
+    profiles = elsewhere(network.expression.take(sources.node, axis=0) * weights[:, None])
+    sums[:, 2] = np.einsum("ij,ij->i", profiles, network.expression.take(nodes, axis=0).astype(float))
+    mean, variance = (moment.take(nodes, axis=0) for moment in network.moments)
+    return (sums - total * mean) / np.sqrt(np.maximum(squares, _STEP) * variance)
 
 
 def _strongest(terms: np.ndarray, names: pl.Series, rows: int) -> pl.Series:

@@ -4,6 +4,9 @@ No table of variants by genes is built. With running sums along each set, a gene
 where its ends fall among the set's variants.
 """
 
+from collections.abc import Callable, Collection
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -11,7 +14,7 @@ from l2g.genome.intervals import Ints, gap
 from l2g.matrix.candidates import WIDE_REACH, lead_sites, least_distance, set_keys
 from l2g.matrix.catalog import FADE, GENE_COUNT_KB
 from l2g.matrix.grid import Columns, Floats, Grid
-from l2g.tables import SPAN, WITHOUT_STATISTICS
+from l2g.tables import WITHOUT_STATISTICS
 
 
 class Mass:
@@ -19,27 +22,29 @@ class Mass:
 
     def __init__(self, grid: Grid, weight: pl.Expr) -> None:
         members, leads = grid.sets.members, lead_sites(grid.sets)
-        number = members["set"].to_numpy()
-        self.set, self.lead = grid.set, leads[grid.set]
-        self.keys = set_keys(number, members["site"].to_numpy())
-        self.first = np.searchsorted(number, np.arange(len(leads) + 1))
+        number, sites = members["set"].to_numpy(), members["site"].to_numpy()
+        self.set, self.lead, self.keys = grid.set, leads.take(grid.set), set_keys(number, sites)
+        first = np.searchsorted(number, np.arange(len(leads) + 1, dtype=number.dtype))
+        self.start, self.stop = first.take(grid.set), first.take(grid.set + 1)
+        self.lowest, self.highest = sites.take(self.start), sites.take(self.stop - 1)
         # Each sum restarts at its own set, so that rounding never depends on what else is in the input.
         sums = members.select("set", weight=weight, offset=pl.col("site") - leads[number]).select(
             pl.col("weight").cum_sum().over("set"),
             (pl.col("weight") * pl.col("offset")).cum_sum().over("set").alias("x"),
         )
-        self.sums = [np.append(column.to_numpy(), 0.0) for column in sums]
+        self.sums = [np.append(0.0, column.to_numpy()) for column in sums]
 
     def before(self, sites: Ints | None) -> tuple[Floats, Floats, Ints]:
         """The weight, the weighted offset from the lead and the count of members before a site; of all if None."""
-        if sites is None:
-            index = self.first[self.set + 1]
-        else:
-            positions = np.clip(sites - self.lead // SPAN * SPAN, 0, SPAN - 1)
-            index = np.searchsorted(self.keys, self.set * SPAN + positions)
-        count = index - self.first[self.set]
-        at = np.where(count > 0, index - 1, -1)
-        return self.sums[0][at], self.sums[1][at], count
+        index = self.stop
+        if sites is not None:
+            # Most genes lie to one side of the whole set, and need no search.
+            index = np.where(sites > self.highest, self.stop, self.start)
+            inside = np.flatnonzero((sites > self.lowest) & (sites <= self.highest))
+            index[inside] = np.searchsorted(self.keys, set_keys(self.set[inside], sites[inside]))
+        count = index - self.start
+        at = index * (count > 0)
+        return self.sums[0].take(at), self.sums[1].take(at), count
 
     def distance(self, starts: Ints, ends: Ints, low: Ints | None = None, high: Ints | None = None) -> Floats:
         """The weighted sum of distances to an interval, over all members or those from `low` to `high`."""
@@ -54,31 +59,34 @@ class Mass:
         return np.maximum(to_start + from_end, 0)
 
 
-def distance_features(grid: Grid) -> Columns:
+def distance_features(grid: Grid, wanted: Collection[str]) -> Columns:
     genes, members = grid.genes, grid.sets.members
     mass = Mass(grid, (pl.col("pip") / pl.col("pip").sum()).fill_nan(1 / pl.len()).over("set"))
-    credible = mass.keys[members["in95"].to_numpy()]
+    summaries: dict[str, Callable[[Ints, Ints], np.ndarray]] = {
+        "min": partial(least_distance, mass.keys[members["in95"].to_numpy()], grid.set),
+        "ave": mass.distance,
+        "sentinel": partial(gap, mass.lead),
+    }
+    start, end, tss, coding = (
+        column.take(grid.gene_row) for column in (genes.start, genes.end, genes.tss, genes.coding)
+    )
+
+    def nearest(distances: Floats) -> Floats:
+        """For each row, the least at its locus among protein-coding genes, or its own if there are none."""
+        least = grid.loci.spread(grid.loci.min(np.where(coding, distances, np.inf)))
+        return np.where(np.isfinite(least), least, distances)
+
     columns = {}
-    for target, starts, ends in (("foot", genes.start, genes.end), ("tss", genes.tss, genes.tss)):
-        starts, ends = starts[grid.gene_row], ends[grid.gene_row]
-        for summary, distances in (
-            ("min", least_distance(credible, grid.set, starts, ends)),
-            ("ave", mass.distance(starts, ends)),
-            ("sentinel", gap(mass.lead, starts, ends)),
-        ):
-            values = columns[f"dist_{target}_{summary}"] = np.log1p(distances)
-            columns[f"dist_{target}_{summary}_nbh"] = values - _nearest(grid, values)
+    for target, stretch in (("foot", (start, end)), ("tss", (tss, tss))):
+        for summary, distances in summaries.items():
+            name = f"dist_{target}_{summary}"
+            if name == "dist_foot_min" or name in wanted or f"{name}_nbh" in wanted:
+                columns[name] = np.log1p(distances(*stretch))
+                columns[f"{name}_nbh"] = columns[name] - nearest(columns[name])
     # From the members, as the rule for candidates is, so that it is 0 where that rule ends.
-    start, end = genes.start[grid.gene_row], genes.end[grid.gene_row]
-    edge = np.minimum(WIDE_REACH.window + _nearest(grid, gap(mass.lead, start, end).astype(float)), WIDE_REACH.furthest)
+    edge = np.minimum(WIDE_REACH.window + nearest(gap(mass.lead, start, end).astype(float)), WIDE_REACH.furthest)
     columns["dist_fade"] = np.clip((edge - np.expm1(columns["dist_foot_min"])) / FADE, 0, 1) ** 2
     return columns
-
-
-def _nearest(grid: Grid, distances: Floats) -> Floats:
-    """For each row, the least at its locus among protein-coding genes, or its own if there are none."""
-    least = grid.best(np.where(grid.genes.coding[grid.gene_row], distances, np.inf), np.minimum)
-    return np.where(np.isfinite(least), least, distances)
 
 
 def helper_features(grid: Grid) -> Columns:

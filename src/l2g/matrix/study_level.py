@@ -12,7 +12,7 @@ from l2g.genome.intervals import Ints
 from l2g.io.spill import Spill
 from l2g.io.tasks import run_tasks
 from l2g.matrix.candidates import PAPER_REACH, Reach, candidates, lead_sites
-from l2g.matrix.context import BY_CHANNEL, Context, Vouchers, local_shares, study_vouchers
+from l2g.matrix.context import BY_CHANNEL, Context, Vouchers, has_enough, local_shares, study_vouchers
 from l2g.matrix.grid import Grid
 from l2g.matrix.neighbours import APART, first_listing, neighbour_shares
 from l2g.matrix.trait_features import Knowledge
@@ -108,7 +108,7 @@ class StudyLevel:
         chrom = self.sets.loci["chrom"].to_physical().fill_null(0).to_numpy()
         enough = np.zeros((self.study_row.max(initial=0) + 1, chrom.max(initial=0) + 1), bool)
         for study, vouchers in self.vouchers.items():
-            enough[study] = vouchers.enough[: enough.shape[1]]
+            enough[study] = has_enough(vouchers.loci)[: enough.shape[1]]
         return enough[self.study_row, chrom]
 
     def evidence(self, wanted: pl.DataFrame) -> pl.DataFrame:

@@ -12,8 +12,8 @@ from l2g.knowledge.gene_knowledge import TraitKnowledge, trait_knowledge
 from l2g.knowledge.network import nodes_of
 from l2g.knowledge.traits import Trait
 from l2g.matrix.catalog import FEATURES
-from l2g.matrix.grid import places_of
 from l2g.readers.annotation.gene_sets import GeneSets
+from l2g.tables.grouping import places_of
 
 _NAMES = [feature.name for feature in FEATURES if feature.category == "knowledge" and feature.formula is None]
 
@@ -28,6 +28,8 @@ class Knowledge:
     gene_sets: GeneSets | None = None
 
     def features(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if not self.traits:
+            return pl.DataFrame()
         values = {name: np.full(rows.height, np.nan, np.float32) for name in _NAMES}
         for at, nodes, known in self._by_trait(rows):
             for source, by_node in known.values.items():
@@ -48,11 +50,10 @@ class Knowledge:
 
     def _by_trait(self, rows: pl.DataFrame) -> Iterator[tuple[Ints, Ints, TraitKnowledge]]:
         """For each trait: the places of its studies' rows, their nodes, and what is known."""
-        nodes = nodes_of(self.genes)[rows["gene_row"].to_numpy()]
-        by_trait: dict[Trait, list[Ints]] = {}
-        for study_row, at in places_of(rows["study_row"].to_numpy()).items():
-            if study_row in self.traits:
-                by_trait.setdefault(self.traits[study_row], []).append(at)
-        for trait, places in by_trait.items():
-            at = np.concatenate(places)
-            yield at, nodes[at], trait_knowledge(trait, self.gene_sets)
+        numbers = {trait: number for number, trait in enumerate(dict.fromkeys(self.traits.values()))}
+        of_study = {study: numbers[trait] for study, trait in self.traits.items()}
+        of_row = rows["study_row"].replace_strict(of_study, default=len(numbers), return_dtype=pl.Int64)
+        places, gene_row = places_of(of_row.to_numpy()), rows["gene_row"].to_numpy()
+        for trait, number in numbers.items():
+            if (at := places.get(number)) is not None:
+                yield at, nodes_of(self.genes)[gene_row[at]], trait_knowledge(trait, self.gene_sets)

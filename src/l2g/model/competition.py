@@ -8,6 +8,7 @@ import polars as pl
 from l2g.genome.intervals import Ints
 from l2g.matrix.noncoding import STRONG_H4
 from l2g.tables import conform
+from l2g.tables.grouping import Runs
 
 STANDING = ("dist_fade", "gene_is_coding", "qtl_h4_max")
 LIMIT = 20.0
@@ -33,7 +34,7 @@ class Standing:
     """What is known of each candidate apart from the model's inputs."""
 
     fade: np.ndarray
-    """From 1 down to 0 at the edge of the locus, so that a gene enters or leaves it without a jump."""
+    """From 1 down to nearly 0 at the edge of the locus, so that a gene enters or leaves it without a jump."""
     noncoding: np.ndarray
     by_position: np.ndarray
     """Non-coding, and without a QTL."""
@@ -44,23 +45,26 @@ class Standing:
         columns = conform(matrix, dict.fromkeys(STANDING, pl.Float64))
         noncoding = (columns["gene_is_coding"] == 0).fill_null(False).to_numpy()
         with_qtl = (columns["qtl_h4_max"] >= STRONG_H4).fill_null(False).to_numpy()
-        return cls(columns["dist_fade"].fill_null(1).to_numpy(), noncoding, noncoding & ~with_qtl)
+        fade = np.maximum(columns["dist_fade"].fill_null(1).to_numpy(), np.exp(-LIMIT))
+        return cls(fade, noncoding, noncoding & ~with_qtl)
 
     def take(self, rows: Ints) -> "Standing":
         return Standing(self.fade[rows], self.noncoding[rows], self.by_position[rows])
 
 
-def compete(odds: np.ndarray, locus: Ints, elsewhere: float) -> np.ndarray:
+def compete(odds: np.ndarray, loci: Runs, elsewhere: float) -> np.ndarray:
     """The log-odds of each gene against its rivals and against none of them."""
-    rivals = elsewhere + np.maximum(np.bincount(locus, odds)[locus] - odds, 0)
+    rivals = elsewhere + np.maximum(loci.spread(loci.sum(odds)) - odds, 0)
     return np.clip(np.log(odds / rivals), -LIMIT, LIMIT)
 
 
-def assumed_factors(odds: np.ndarray, locus: Ints, standing: Standing, assumed: Assumptions) -> np.ndarray:
+def assumed_factors(odds: np.ndarray, loci: Runs, standing: Standing, assumed: Assumptions) -> np.ndarray:
     """What each non-coding gene's odds are multiplied by, and 1 for the others."""
     factor = np.where(standing.noncoding, assumed.noncoding, 1.0)
-    capped, others = (
-        np.bincount(locus, odds * factor * side) for side in (standing.by_position, ~standing.by_position)
-    )
-    room = assumed.noncoding_by_position * (others + assumed.elsewhere)
-    return np.where(standing.by_position, factor * (room / (room + capped))[locus], factor)
+    others, capped = odds * factor, np.flatnonzero(standing.by_position)
+    locus = loci.numbers[capped]
+    together = np.bincount(locus, others[capped], len(loci.starts))
+    others[capped] = 0
+    room = assumed.noncoding_by_position * (loci.sum(others) + assumed.elsewhere)
+    factor[capped] *= (room / (room + together))[locus]
+    return factor

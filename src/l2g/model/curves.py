@@ -33,6 +33,10 @@ def _height(curve: Curve, values: np.ndarray) -> np.ndarray | float:
     height = np.full(len(values), heights[0], np.float32)
     for low, high, rise in zip(knots, knots[1:], np.diff(heights).tolist(), strict=False):
         if rise:
-            height += (np.minimum(np.maximum(values, low), high) - low) * (rise / (high - low))
-    height[unknown] = curve["missing"]
+            ramp = values.clip(low, high)
+            ramp -= low
+            ramp *= rise / (high - low)
+            height += ramp
+    if unknown.any():
+        height[unknown] = curve["missing"]
     return height

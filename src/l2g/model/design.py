@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints
 from l2g.matrix.catalog import FEATURES
 
 DERIVED = {feature.name: feature.formula for feature in FEATURES if feature.formula is not None}
@@ -31,10 +30,3 @@ def design(matrix: pl.DataFrame, names: Sequence[str]) -> np.ndarray:
     for row, name in zip(values, names, strict=True):
         row[:] = matrix[name].cast(pl.Float32).to_numpy()
     return values
-
-
-def runs(sets: np.ndarray) -> tuple[Ints, Ints]:
-    """For rows grouped by locus: where each locus starts, and each row's locus counted from 0."""
-    first = np.ones(len(sets), bool)
-    first[1:] = sets[1:] != sets[:-1]
-    return np.flatnonzero(first), np.cumsum(first) - 1

@@ -9,8 +9,8 @@ import numpy as np
 from l2g.matrix.catalog import describe
 from l2g.model.competition import LIMIT, Assumptions, Standing, assumed_factors, compete
 from l2g.model.curves import Curve, summed_curves
-from l2g.model.design import runs
 from l2g.model.trees import Predictor
+from l2g.tables.grouping import Runs
 
 CALIBRATED = ("context", "knowledge")
 """A model is calibrated for each choice among these categories. A locus's `regime` has a bit for each that it has."""
@@ -21,21 +21,19 @@ AS_FITTED = "qtl"
 
 @dataclass(frozen=True)
 class Judged:
-    """A value for each row."""
-
-    log_odds: np.ndarray
+    loci: Runs
+    supplied: np.ndarray
+    """By input and locus: whether any of its genes has a value."""
+    regime: np.ndarray
+    sharpness: np.ndarray
     origin: np.ndarray
-    """The sum of the curves and the trees' leaves for a typical candidate with the locus's kinds of evidence."""
+    """By locus, like the two above: the sum of curves and leaves for a typical candidate with its kinds of evidence."""
     excess: np.ndarray
     as_fitted: np.ndarray
-    """How far the gene's own sum lies above that, in two parts. `sharpness` multiplies the first."""
-    sharpness: np.ndarray
-    fade: np.ndarray
-    noncoding: np.ndarray
-    """The logarithms of the two factors that are assumed."""
-    regime: np.ndarray
-    supplied: np.ndarray
-    """By input and row: whether any gene of the locus has a value."""
+    """By row, like the rest: how far the gene's own sum lies above that, in two parts. `sharpness` scales the first."""
+    factors: tuple[np.ndarray, ...]
+    """If there was a Standing, the two that are assumed: its fade, and that of a non-coding gene."""
+    log_odds: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,29 +56,29 @@ class Member:
 
     def judge(self, inputs: np.ndarray, sets: np.ndarray, standing: Standing | None = None) -> Judged:
         """`inputs` has a row for each of `names`, and a column for each gene."""
-        starts, locus = runs(sets)
-        supplied = np.logical_or.reduceat(~np.isnan(inputs), starts, axis=1)
+        loci = Runs.of(sets)
+        supplied = ~np.logical_and.reduceat(np.isnan(inputs), loci.starts, axis=1)
         # Every run has what is known of genes, even at a locus where nothing is.
         supplied[self.categories == "gene_prior"] = True
-        regime = sum(supplied[self.categories == name].any(axis=0) << bit for bit, name in enumerate(CALIBRATED))
-        regime = np.asarray(regime)[locus]
+        bits = (supplied[self.categories == name].any(axis=0) << bit for bit, name in enumerate(CALIBRATED))
+        regime = np.asarray(sum(bits))
         sharpness = np.array(self.sharpness)[regime]
         typical = np.where(supplied, self.typical[:, None], np.float32(np.nan))
-        margin, origin = self.predict(inputs), self.predict(typical)[locus]
+        margin, origin = self.predict(inputs), self.predict(typical)
         apart = {name: curve for name, curve in self.curves.items() if describe(name).category == AS_FITTED}
-        as_fitted = summed_curves(apart, self.names, inputs) - summed_curves(apart, self.names, typical)[locus]
-        excess = margin - origin - as_fitted
-        fade = factor = np.ones(len(locus))
-        log_odds = np.clip(margin, -LIMIT, LIMIT)
+        as_fitted = summed_curves(apart, self.names, inputs) - loci.spread(summed_curves(apart, self.names, typical))
+        excess = margin - loci.spread(origin) - as_fitted
+        factors: tuple[np.ndarray, ...] = ()
         if self.objective == "locus":
-            odds = np.exp(np.clip(sharpness * excess + as_fitted, -LIMIT, LIMIT))
+            odds = np.exp(np.clip(loci.spread(sharpness) * excess + as_fitted, -LIMIT, LIMIT))
             if standing is not None:
-                fade = np.maximum(standing.fade, np.exp(-LIMIT))
-                factor = assumed_factors(odds * fade, locus, standing, self.assumed)
-            log_odds = compete(odds * fade * factor, locus, self.assumed.elsewhere)
-        return Judged(
-            log_odds, origin, excess, as_fitted, sharpness, np.log(fade), np.log(factor), regime, supplied[:, locus]
-        )
+                odds *= standing.fade
+                factors = standing.fade, assumed_factors(odds, loci, standing, self.assumed)
+                odds *= factors[1]
+            log_odds = compete(odds, loci, self.assumed.elsewhere)
+        else:
+            log_odds = np.clip(margin, -LIMIT, LIMIT)
+        return Judged(loci, supplied, regime, sharpness, origin, excess, as_fitted, factors, log_odds)
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:

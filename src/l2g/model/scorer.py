@@ -23,6 +23,7 @@ from l2g.model.model_folder import FULL, file_name, read_folder
 from l2g.model.trees import no_trees, predictor
 from l2g.tables import CHROMOSOMES
 from l2g.tables.categories import IN_TURN, OF_THE_STUDY, PARTIAL, TERM_COLUMNS
+from l2g.tables.grouping import places_of
 
 SHIPPED = DATA / "model"
 TYPICAL_RIVALS = 15
@@ -112,7 +113,7 @@ class Model:
         standing = Standing.of(matrix) if self.reach.noncoding else None
         folds = np.array([self.manifest["folds"][chrom] for chrom in CHROMOSOMES])
         parts = []
-        for fold, rows in _by_fold(folds[matrix["chrom"].to_physical().to_numpy()]):
+        for fold, rows in places_of(folds[matrix["chrom"].to_physical().to_numpy()]).items():
             block, own = inputs.take(rows, axis=1), standing and standing.take(rows)
             parts.append(
                 _Fold(fold, rows, block, sets[rows], own, self.member(FULL, fold).judge(block, sets[rows], own))
@@ -131,12 +132,13 @@ class _Fold:
     standing: Standing | None
     judged: Judged
 
-    def again(self, member: Member, inputs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        """The log-odds of some whole loci by another model, or from other inputs."""
-        if chosen.all():
-            return member.judge(inputs, self.sets, self.standing).log_odds
-        standing = self.standing and self.standing.take(np.flatnonzero(chosen))
-        return member.judge(inputs.compress(chosen, axis=1), self.sets[chosen], standing).log_odds
+    def again(self, member: Member, inputs: np.ndarray, loci: np.ndarray) -> tuple[Ints, np.ndarray]:
+        """The rows of some loci, and their log-odds by another model or from other inputs."""
+        if loci.all():
+            return self.rows, member.judge(inputs, self.sets, self.standing).log_odds
+        at = np.flatnonzero(self.judged.loci.spread(loci))
+        standing = self.standing and self.standing.take(at)
+        return self.rows[at], member.judge(inputs.take(at, axis=1), self.sets[at], standing).log_odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,14 +161,15 @@ class Prediction:
         return pl.DataFrame({"score": self.scores, **partial}, nan_to_null=True)
 
     def _partial(self, category: str) -> np.ndarray:
-        model, log_odds = self.model, np.full(self.height, np.nan)
+        model, scores = self.model, np.full(self.height, np.nan)
         for fold in self.folds if category in model.manifest["models"] else ():
             member = model.member(category, fold.number)
             own = np.array([model.inputs.index(name) for name in member.names])
             has = fold.judged.supplied[own[member.categories == category]].any(axis=0)
             if has.any():
-                log_odds[fold.rows[has]] = fold.again(member, fold.inputs[own], has)
-        return probability(log_odds)
+                rows, log_odds = fold.again(member, fold.inputs[own], has)
+                scores[rows] = probability(log_odds)
+        return scores
 
     def local_scores(self) -> np.ndarray:
         """The scores without what the trait and the study's other loci say."""
@@ -178,7 +181,8 @@ class Prediction:
             if changed.any():
                 inputs = fold.inputs.copy()
                 inputs[hidden] = np.nan
-                scores[fold.rows[changed]] = probability(fold.again(member, inputs, changed))
+                rows, log_odds = fold.again(member, inputs, changed)
+                scores[rows] = probability(log_odds)
         return scores
 
     def explain(self, rows: np.ndarray, *, by_feature: bool = False) -> pl.DataFrame:
@@ -201,21 +205,23 @@ class Prediction:
         for fold in self.folds:
             asked = np.flatnonzero(np.isin(rows, fold.rows, kind="table"))
             at, judged = np.searchsorted(fold.rows, rows[asked]), fold.judged
-            member = self.model.member(FULL, fold.number)
+            member, locus = self.model.member(FULL, fold.number), judged.loci.numbers[at]
+            sharpness = judged.sharpness[locus]
             for name, change in _walk(member, fold, at, steps):
-                terms[name][asked] = change if category[steps[name][0]] == AS_FITTED else change * judged.sharpness[at]
-            for name, logarithm in zip(assumed, (judged.fade, judged.noncoding), strict=False):
-                terms[name][asked] += logarithm[at]
+                terms[name][asked] = change if category[steps[name][0]] == AS_FITTED else change * sharpness
+            for name, factor in zip(assumed, judged.factors, strict=False):
+                terms[name][asked] += np.log(factor[at])
             typical = -math.log(member.assumed.elsewhere + TYPICAL_RIVALS)
-            terms["base"][asked] = typical if member.objective == "locus" else judged.origin[at]
+            terms["base"][asked] = typical if member.objective == "locus" else judged.origin[locus]
             terms["competition"][asked] = judged.log_odds[at] - sum(term[asked] for term in terms.values())
         return pl.DataFrame(terms) if by_feature else pl.DataFrame(terms).select(TERM_COLUMNS)
 
 
 def _walk(member: Member, fold: _Fold, at: Ints, steps: dict[str, list[int]]) -> Iterator[tuple[str, np.ndarray]]:
     """For each step, how far giving a typical candidate those inputs of some rows moves its margin."""
-    actual, so_far = fold.inputs.take(at, axis=1), fold.judged.origin[at]
-    state = np.where(fold.judged.supplied[:, at], member.typical[:, None], np.float32(np.nan))
+    locus = fold.judged.loci.numbers[at]
+    actual, so_far = fold.inputs.take(at, axis=1), fold.judged.origin[locus]
+    state = np.where(fold.judged.supplied.take(locus, axis=1), member.typical[:, None], np.float32(np.nan))
     for name, step in steps.items():
         same = (state[step] == actual[step]) | (np.isnan(state[step]) & np.isnan(actual[step]))
         if len(moved := np.flatnonzero(~same.all(axis=0))):
@@ -223,8 +229,3 @@ def _walk(member: Member, fold: _Fold, at: Ints, steps: dict[str, list[int]]) ->
             now[moved] = member.predict(state.take(moved, axis=1))
             yield name, now - so_far
             so_far = now
-
-
-def _by_fold(fold: Ints) -> Iterator[tuple[int, Ints]]:
-    for number in np.flatnonzero(np.bincount(fold)):
-        yield int(number), np.flatnonzero(fold == number)

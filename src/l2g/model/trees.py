@@ -10,11 +10,13 @@ from itertools import chain
 
 import numpy as np
 
+from l2g.tables.grouping import Runs
+
 DEPTH = 3
 _NODES = 2**DEPTH - 1
 _UNIT = 2.0**-22
 """Leaves are summed as whole multiples of this, so that a row's sum cannot depend on the other rows."""
-_CELLS = 1 << 17
+_CELLS = 1 << 19
 """Trees times rows at a time: about what the processor's cache holds."""
 
 Predictor = Callable[[np.ndarray], np.ndarray]
@@ -55,7 +57,10 @@ class _Shallow:
     def __init__(self, view: np.ndarray, threshold: np.ndarray, leaves: np.ndarray) -> None:
         keys = view.astype(np.int64) << 32 | threshold.view(np.uint32)
         _, first, tests = np.unique(keys.ravel(), return_index=True, return_inverse=True)
-        self.view, self.threshold = view.ravel()[first], threshold.ravel()[first, None]
+        self.threshold = threshold.ravel()[first, None]
+        # The distinct tests are in order of view, so those of one view are made together.
+        views = Runs.of(view.ravel()[first])
+        self.views = list(zip(view.ravel()[first[views.starts]], views.starts, views.starts + views.sizes, strict=True))
         self.tests = tests.reshape(view.shape)
         codes, node = np.arange(2**_NODES), np.zeros(2**_NODES, int)
         for _ in range(DEPTH):
@@ -68,14 +73,24 @@ class _Shallow:
         step = max(256, _CELLS // len(self.offsets))
         for start in range(0, len(sums), step):
             block = inputs[:, start : start + step]
-            views = np.stack([np.fmax(block, -np.inf), np.fmin(block, np.inf)], axis=1).reshape(-1, block.shape[1])
-            right = (views[self.view] >= self.threshold).view(np.uint8)
+            right = self._goes_right(block).view(np.uint8)
             code = right[self.tests[0]]
             for tests in self.tests[1:]:
                 code += code
                 code += right[tests]
             self.table.take(code + self.offsets, mode="wrap").sum(axis=0, out=sums[start : start + step])
         return sums * _UNIT
+
+    def _goes_right(self, inputs: np.ndarray) -> np.ndarray:
+        """By test and gene. Every comparison with NaN is false, so "not less" sends it right."""
+        right = np.empty((len(self.threshold), inputs.shape[1]), bool)
+        for view, start, stop in self.views:
+            values, thresholds, answers = inputs[view // 2], self.threshold[start:stop], right[start:stop]
+            if view % 2:
+                np.logical_not(np.less(values, thresholds, out=answers), out=answers)
+            else:
+                np.greater_equal(values, thresholds, out=answers)
+        return right
 
 
 class _Deep:

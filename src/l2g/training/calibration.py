@@ -18,10 +18,11 @@ def sharpness(held_out: Iterable[tuple[Member, pl.DataFrame]]) -> list[float]:
     """By regime, the factor under which the labels are likeliest. Each part has set, label, weight and the inputs."""
     losses = np.tile(_PULL * np.log(_TRIED) ** 2, (REGIMES, 1))
     for member, rows in held_out:
-        locus, labels, weights = (rows[name].to_numpy() for name in ("set", "label", "weight"))
-        judged = member.judge(design(rows, member.names), locus)
+        sets, labels, weights = (rows[name].to_numpy() for name in ("set", "label", "weight"))
+        judged = member.judge(design(rows, member.names), sets)
+        loci, regime = judged.loci, judged.loci.spread(judged.regime)
         for number, factor in enumerate(_TRIED):
-            log_odds = compete(np.exp(factor * judged.excess + judged.as_fitted), locus, Assumptions().elsewhere)
+            log_odds = compete(np.exp(factor * judged.excess + judged.as_fitted), loci, Assumptions().elsewhere)
             loss = weights * np.logaddexp(0, np.where(labels, -log_odds, log_odds))
-            losses[:, number] += np.bincount(judged.regime, loss, REGIMES)
+            losses[:, number] += np.bincount(regime, loss, REGIMES)
     return _TRIED[losses.argmin(axis=1)].round(3).tolist()

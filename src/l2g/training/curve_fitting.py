@@ -8,7 +8,7 @@ import numpy as np
 
 from l2g.matrix.catalog import Feature
 from l2g.model.curves import Curve
-from l2g.model.design import runs
+from l2g.tables.grouping import Runs
 
 _RIDGE = 3.0
 """On the slopes of standardised stretches."""
@@ -73,19 +73,19 @@ def _solve(basis: np.ndarray, draws: Draws, free: np.ndarray, fixed: np.ndarray)
     """The weights and their loss. They are 0 where `fixed`, and not negative unless `free`."""
     from scipy.optimize import minimize
 
-    starts, locus = runs(draws.sets)
-    count = np.add.reduceat(draws.target, starts, dtype=float)
+    loci = Runs.of(draws.sets)
+    count = loci.sum(draws.target.astype(float))
     spread = basis.std(axis=1, dtype=float)
     scale = np.where(spread > 0, spread, 1)
 
     def loss_and_slope(standardised: np.ndarray) -> tuple[float, np.ndarray]:
         # einsum and not BLAS, whose sums depend on the number of threads.
         margin = np.einsum("i,ij->j", (standardised / scale).astype(np.float32), basis).astype(float)
-        margin -= np.maximum.reduceat(margin, starts)[locus]
+        margin -= loci.spread(loci.max(margin))
         odds = np.exp(margin)
-        total = np.add.reduceat(odds, starts)
+        total = loci.sum(odds)
         loss = (count * np.log(total)).sum() - (draws.target * margin).sum() + _RIDGE / 2 * (standardised**2).sum()
-        excess = ((count / total)[locus] * odds - draws.target).astype(np.float32)
+        excess = (loci.spread(count / total) * odds - draws.target).astype(np.float32)
         return loss, np.einsum("ij,j->i", basis, excess) / scale + _RIDGE * standardised
 
     bounds = [(0, 0) if off else (None if any_sign else 0, None) for any_sign, off in zip(free, fixed, strict=True)]

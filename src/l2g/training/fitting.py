@@ -15,10 +15,11 @@ import polars as pl
 from l2g.matrix.catalog import describe
 from l2g.model.competition import STANDING, Standing
 from l2g.model.curves import Curve, summed_curves
-from l2g.model.design import design, runs, with_derived
+from l2g.model.design import design, with_derived
 from l2g.model.judging import Member, probability
 from l2g.model.model_folder import tree_names
 from l2g.model.trees import no_trees, predictor
+from l2g.tables.grouping import Runs
 from l2g.training.curve_fitting import Draws, fit_curves
 from l2g.training.masking import with_masked_copies
 
@@ -131,14 +132,13 @@ def _spread_thresholds(trees: bytes, inputs: np.ndarray, random: np.random.Gener
 
 def _softmax_gradients(labels: np.ndarray, weights: np.ndarray, sets: np.ndarray) -> Callable[..., Any]:
     """Of the conditional logit: each positive is one draw from its locus's genes."""
-    starts, locus = runs(sets)
-    sizes = np.diff(starts, append=len(locus))
+    loci = Runs.of(sets)
     target = (labels * weights).astype(np.float32)
-    draws = np.repeat(np.add.reduceat(target, starts), sizes)
+    draws = loci.spread(loci.sum(target))
 
     def gradients(margin: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
         odds = np.exp(np.clip(margin, -40, 40))
-        share = odds / np.repeat(np.add.reduceat(odds, starts), sizes)
+        share = odds / loci.spread(loci.sum(odds))
         return draws * share - target, draws * share * (1 - share) + 1e-9
 
     return gradients

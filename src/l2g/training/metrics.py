@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from l2g.model.design import runs
+from l2g.tables.grouping import Runs
 from l2g.training.labelling import gene_weight
 
 RESAMPLES = 200
@@ -86,7 +86,8 @@ class Judge:
             "set", "label", "missed", weight=gene_weight(rows), score=pl.when(~pl.col("missed")).then(score)
         )
         top = (pl.col("score") == pl.col("score").max().over("set")).fill_null(False)
-        starts, self.locus = runs(rows["set"].to_numpy())
+        loci = Runs.of(rows["set"].to_numpy())
+        starts, self.locus = loci.starts, loci.numbers
         credit = scored.with_columns(top=top).select(pl.col("label").filter("top").mean().over("set").fill_null(0))
         self.credit, self.weight = credit.to_series().to_numpy()[starts], scored["weight"].to_numpy()[starts]
         scores, self.labels = scored["score"].fill_null(0).to_numpy(), rows["label"].to_numpy()

@@ -1,12 +1,13 @@
-"""Numbering and grouping tens of millions of rows, where a join or a group-by would be most of the run."""
+"""Numbering and grouping rows as arrays, where a join or a group-by would be most of the run."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from l2g.genome.intervals import Ints
-from l2g.loci.finemapping.abf import Floats
+Ints = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,24 @@ class Runs:
         starts = np.flatnonzero(changes)
         return cls(starts, np.diff(starts, append=len(changes)))
 
-    def max(self, values: Floats) -> Floats:
+    @cached_property
+    def numbers(self) -> Ints:
+        """For each row, its run."""
+        return self.spread(np.arange(len(self.starts)))
+
+    def max(self, values: np.ndarray) -> np.ndarray:
         return np.maximum.reduceat(values, self.starts)
 
-    def arg_max(self, values: Floats) -> Ints:
-        """For each run, the first row with its largest value."""
-        tops = np.flatnonzero(values == self.spread(self.max(values)))
-        return tops[np.searchsorted(tops, self.starts)]
+    def min(self, values: np.ndarray) -> np.ndarray:
+        return np.minimum.reduceat(values, self.starts)
 
-    def sum(self, values: Floats) -> Floats:
+    def sum(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self.starts)
+
+    def arg_max(self, values: np.ndarray, *, last: bool = False) -> Ints:
+        """For each run, the first row with its largest value, or the last. No value may be NaN."""
+        tops = np.flatnonzero(values == self.spread(self.max(values)))
+        return tops[np.searchsorted(tops, self.starts + self.sizes) - 1 if last else np.searchsorted(tops, self.starts)]
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Each run's value for each of its rows."""
@@ -42,6 +51,23 @@ class Runs:
 
     def holding(self, rows: Ints) -> Ints:
         return np.searchsorted(self.starts, rows, "right") - 1
+
+
+def stable_order(*keys: np.ndarray) -> Ints:
+    """The rows in order of some keys, which are from 0 to 2**31. Sorting with the rows attached beats any argsort."""
+    rows = order = np.arange(len(keys[0]))
+    for key in reversed(keys):
+        ordered = key.take(order)
+        if (ordered[1:] < ordered[:-1]).any():
+            order = order.take(np.sort(ordered.astype(np.int64) << 32 | rows) & 0xFFFFFFFF)
+    return order
+
+
+def places_of(numbers: np.ndarray) -> dict[int, Ints]:
+    """Where each number stands, in order."""
+    order = stable_order(numbers)
+    starts = Runs.of(numbers[order]).starts
+    return dict(zip(numbers[order[starts]].tolist(), np.split(order, starts)[1:], strict=True))
 
 
 def numbered(rows: pl.DataFrame) -> tuple[np.ndarray, Ints]:
