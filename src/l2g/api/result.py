@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
+from l2g.io.long_table import LongTable
 from l2g.io.output import check_folder, check_ours, new_folder, write_table
-from l2g.io.spill import Spill
 from l2g.options import PathLike
 from l2g.pipeline.prepare import Prepared
 from l2g.pipeline.provenance import files_read
@@ -91,7 +91,7 @@ class Result:
         tables = dict(self._tables)
         with new_folder(out, force=force, ours=earlier_files(Path(out)), inputs=self._inputs) as work:
             if platform_table:
-                tables["l2g_prediction"] = Spill(work.parent)
+                tables["l2g_prediction"] = LongTable(work.parent)
                 for part in self._prepared.each_shard(shard_predictions):
                     tables["l2g_prediction"].add(part)
             writers = [partial(write_table, table, work / f"{name}.{format}") for name, table in tables.items()]

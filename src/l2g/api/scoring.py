@@ -8,8 +8,8 @@ import polars as pl
 
 from l2g.api.result import Result, check_output
 from l2g.errors import InputError
+from l2g.io.long_table import LongTable
 from l2g.io.output import check_file, save_table
-from l2g.io.spill import Spill
 from l2g.matrix.candidates import PAPER_REACH, WIDE_REACH
 from l2g.matrix.catalog import COLUMNS, describe
 from l2g.model.scorer import Model
@@ -70,7 +70,7 @@ def features(options: FeatureOptions) -> pl.DataFrame:
     return feature_tables(options).collect()
 
 
-def feature_tables(options: FeatureOptions) -> Spill:
+def feature_tables(options: FeatureOptions) -> LongTable:
     """As `features`, without holding the whole matrix in memory."""
     feature_set, out, force = options.feature_set, options.out, options.force
     if feature_set not in ("paper", "all", "platform"):
@@ -88,7 +88,7 @@ def feature_tables(options: FeatureOptions) -> Spill:
         if feature_set == "all" and run.setting.gene_scores is not None:
             names += [name for name in run.setting.gene_scores.columns[1:] if name not in names]
         shards = run.using(features=names).each_shard(shard_features)
-    matrix = Spill(_scratch(out))
+    matrix = LongTable(_scratch(out))
     for part in shards:
         matrix.add(part)
     run.ledger.tell_dropped()

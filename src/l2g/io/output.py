@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from l2g.errors import InputError
-from l2g.io.spill import Spill
+from l2g.io.long_table import LongTable
 
 FORMULA = r"^[\s\x00-\x1f]*[=+\-@]"
 """Text that a spreadsheet would run."""
@@ -19,16 +19,17 @@ _WORK = ".unfinished-"
 _ROWS_AT_ONCE = 200_000
 
 
-def write_table(table: pl.DataFrame | Spill, path: Path, *, missing: str = "") -> None:
+def write_table(table: pl.DataFrame | LongTable, path: Path, *, missing: str = "") -> None:
     """Write Parquet, or else text: tab-separated unless it is named .csv, and compressed if its name says so."""
     suffixes = [suffix.lower() for suffix in path.suffixes]
     if suffixes[-1:] in ([".parquet"], [".pq"]):
-        write_parquet(table.lazy(), path)
+        if not (isinstance(table, LongTable) and table.copy_parquet(path)):
+            write_parquet(table.lazy(), path)
         return
     from xopen import xopen
 
     with xopen(path, "wb", threads=0) as stream:
-        for number, part in enumerate(table.parts() if isinstance(table, Spill) else [table]):
+        for number, part in enumerate(table.parts() if isinstance(table, LongTable) else [table]):
             as_text = part.with_columns(_inert(name) for name, dtype in part.schema.items() if dtype == pl.String)
             # Given the stream itself, Polars would write to the file beneath it, past the compressor.
             for start in range(0, max(part.height, 1), _ROWS_AT_ONCE):
@@ -73,7 +74,7 @@ def new_file(path: str | os.PathLike[str], *, force: bool, inputs: Iterable[obje
 
 
 def save_table(
-    table: pl.DataFrame | Spill, path: str | os.PathLike[str], *, force: bool = False, inputs: Iterable[object] = ()
+    table: pl.DataFrame | LongTable, path: str | os.PathLike[str], *, force: bool = False, inputs: Iterable[object] = ()
 ) -> None:
     with new_file(path, force=force, inputs=inputs) as work:
         write_table(table, work)

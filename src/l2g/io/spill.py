@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -54,20 +55,27 @@ class Spill:
         if sum(map(len, self._ungrouped)) >= GROUPED_AT_ONCE:
             self._group()
 
+    def groups(self) -> list[int]:
+        """Those that have a part, in order."""
+        self._group()
+        return sorted(self._groups)
+
     def parts(self, group: int = 0) -> Iterator[pl.DataFrame]:
         """Several threads may read, once all has been added."""
         self._group()
-        return map(_loaded, self._groups[group])
+        return map(_loaded, self._groups.get(group, ()))
 
     def map(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """`function` of each part of a spill without groups, in order, worked out on two threads."""
         return run_tasks(lambda _, part: function(_loaded(part)), self._groups[0], shared=None, threads=min(cores(), 2))
 
-    def lazy(self) -> pl.LazyFrame:
-        """All rows, group after group."""
-        self._group()
-        parts = [part for group in sorted(self._groups) for part in self._groups[group]]
-        return pl.concat(pl.scan_ipc(part, glob=False) if isinstance(part, Path) else part.lazy() for part in parts)
+    def lazy(self, groups: range | None = None) -> pl.LazyFrame:
+        """The rows of some groups or of all, group after group. With no part among them, it has no columns."""
+        wanted = [group for group in self.groups() if groups is None or group in groups]
+        parts = [part for group in wanted for part in self._groups[group]]
+        if parts and isinstance(parts[0], Path):  # then all are
+            return pl.scan_parquet(cast(list[Path], parts), glob=False)
+        return pl.concat(cast(list[pl.DataFrame], parts) or [pl.DataFrame()]).lazy()
 
     def collect(self) -> pl.DataFrame:
         return self.lazy().collect()
@@ -99,7 +107,7 @@ class Spill:
 
     def _keep(self, group: int, part: pl.DataFrame) -> None:
         was_held = self._bytes <= self._held
-        self._bytes += part.estimated_size() + _VIEW_BYTES * part.height * part.dtypes.count(pl.String())
+        self._bytes += memory_of(part)
         self._groups[group].append(part if was_held else self._write(part))
         if was_held and self._bytes > self._held:  # a whole release fills ten spills, so none may keep its share
             for parts in self._groups.values():
@@ -108,9 +116,14 @@ class Spill:
     def _write(self, part: pl.DataFrame) -> Path:
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix=".l2g-", dir=self._scratch)
         self._files += 1
-        path = Path(self._folder.name) / f"{self._files}.arrow"
-        part.write_ipc(path)  # compressing it would cost more than parsing it did
+        path = Path(self._folder.name) / f"{self._files}.parquet"
+        part.write_parquet(path, compression="lz4", statistics=False)
         return path
+
+
+def memory_of(rows: pl.DataFrame) -> float:
+    """In bytes."""
+    return rows.estimated_size() + _VIEW_BYTES * rows.height * rows.dtypes.count(pl.String())
 
 
 def within(sites: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
@@ -119,7 +132,7 @@ def within(sites: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray
 
 
 def _loaded(part: pl.DataFrame | Path) -> pl.DataFrame:
-    return pl.scan_ipc(part, glob=False).collect() if isinstance(part, Path) else part
+    return pl.read_parquet(part, glob=False) if isinstance(part, Path) else part
 
 
 def _sorted(rows: pl.DataFrame) -> pl.DataFrame:

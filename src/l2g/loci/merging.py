@@ -36,16 +36,14 @@ def merge_sets(parts: Iterable[Sets], scratch: Path | None = None) -> Sets:
 
 
 def _merge_on_disk(parts: Iterable[Sets], scratch: Path | None) -> Sets:
-    stretches: set[int] = set()
     all_loci, blocks = [], Spill(scratch, by=pl.col("set") // BLOCK_SETS)
     with Spill(scratch, by=pl.col("stretch")) as unsorted:
         for loci, members in _numbered_on(parts):
             stretch = loci.select(site("lead_pos") // _STRETCH).to_series()
             unsorted.add(members.with_columns(stretch=stretch.gather(members["set"] - (loci["set"].min() or 0))))
-            stretches.update(stretch.drop_nulls().unique())
             all_loci.append(loci)
         loci, renumber = _sort_loci(pl.concat(all_loci))
-        for number in sorted(stretches):
+        for number in unsorted.groups():
             blocks.add(_sort_members(pl.concat(unsorted.parts(number)), renumber))
     return Sets(loci, blocks)
 

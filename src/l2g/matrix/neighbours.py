@@ -6,6 +6,7 @@ import polars as pl
 from l2g.genome.intervals import Ints, expand
 from l2g.matrix.candidates import lead_sites
 from l2g.tables import CHROMOSOMES, SPAN
+from l2g.tables.grouping import Runs
 from l2g.tables.set_tables import Sets
 
 SAME, APART = 20_000, 100_000
@@ -20,11 +21,13 @@ _ECHO = "near_stronger_signal|in_ld_with"
 
 def first_listing(sets: Sets, study_row: Ints) -> Ints:
     """For each set, the first of its study whose 95% set shares a variant with it. They are one signal."""
-    members = sets.members.select("set", "site", "in95").filter("in95")
-    number = members["set"].to_numpy()
-    first_at_variant = pl.col("set").min().over(pl.Series(_place(study_row[number], members["site"].to_numpy())))
+    number, sites = (sets.members[name].to_numpy()[sets.members["in95"].to_numpy()] for name in ("set", "site"))
+    places = _place(study_row[number], sites)
+    order = np.argsort(places)
+    variants, number = Runs.of(places[order]), number[order]
+    shared = variants.spread(variants.sizes > 1)
     first = np.arange(sets.loci.height)
-    np.minimum.at(first, number, members.select(first_at_variant).to_series().to_numpy())
+    np.minimum.at(first, number[shared], variants.spread(variants.min(number))[shared])
     while (first != first[first]).any():
         first = first[first]
     return first

@@ -74,8 +74,7 @@ class StudyLevel:
         # A release's members wait on disk in the order of the genome, so they are dealt out in one pass.
         with Spill(self.scratch, by=pl.lit(pl.Series(batch)).gather(pl.col("set"))) as members:
             for start in range(0, len(batch), LOCI_AT_ONCE):
-                stretch = self.sets.slice(start, min(start + LOCI_AT_ONCE, len(batch))).members
-                members.add(stretch.select(pl.col("set") + start, "site", "in95"))
+                members.add(self.sets.between(start, start + LOCI_AT_ONCE).select(*_PLACES).collect())
             batches = (self._batch(batch == number, members.parts(number)) for number in np.unique(batch).tolist())
             yield from run_tasks(lambda _, each: self._pairs(*each), batches, shared=None, threads=self.threads)
 

@@ -83,6 +83,8 @@ def strongest(findings: Findings, count: int) -> pl.DataFrame:
 def rows_of(table: pl.LazyFrame, loci: pl.DataFrame) -> pl.DataFrame:
     """The rows of a table that belong to some loci, with their `set`."""
     keys = loci.lazy().select("set", *_KEYS)
+    # The filter spares a Parquet file's reader the other columns of the other rows.
+    table = table.filter(pl.col("locus").is_in(loci["locus"].implode()))
     return table.join(keys, on=_KEYS, maintain_order="left").drop(_KEYS).collect(engine="streaming")
 
 

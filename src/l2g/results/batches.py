@@ -17,7 +17,6 @@ class Batches:
     def __init__(self, key: pl.Series, scratch: Path | None) -> None:
         place = key.rank("dense").fill_null(0).to_numpy()
         batch = (np.cumsum(np.bincount(place)) // LOCI_AT_ONCE)[place]
-        self._numbers = np.unique(batch).tolist()
         self._rows = Spill(scratch, by=pl.lit(pl.Series(batch)).gather(pl.col("set")))
 
     def add(self, rows: pl.DataFrame) -> None:
@@ -26,6 +25,5 @@ class Batches:
     def drain(self) -> Iterator[pl.DataFrame]:
         """Each batch that has rows, once."""
         with self._rows:
-            for number in self._numbers:
-                if parts := list(self._rows.parts(number)):
-                    yield pl.concat(parts, rechunk=True)
+            for number in self._rows.groups():
+                yield pl.concat(self._rows.parts(number), rechunk=True)

@@ -7,13 +7,12 @@ from l2g.colocalisation.shared_variants import shared_sums
 from l2g.evidence.qtl_hits import STRONG_CLPP
 from l2g.genome.intervals import Ints
 from l2g.tables import CHROMOSOMES, SPAN, WITHOUT_STATISTICS, site
-from l2g.tables.set_tables import MEMBERS, Sets
+from l2g.tables.set_tables import Sets
 
 LD_REACH = 250_000
 """A lead that was not fine-mapped may be in LD with any locus this near. It is PLINK's window for clumping."""
 ECHO_REACH = 1_000_000
 """The same for a locus with the flag near_stronger_signal."""
-_SETS_AT_ONCE = 20_000
 
 
 def signal_numbers(sets: Sets, wanted: pl.Series, *, ld_checked: bool = False) -> pl.DataFrame:
@@ -56,11 +55,9 @@ def rival_calls(sets: Sets, loci: pl.DataFrame) -> pl.DataFrame:
 
 def _members(sets: Sets, wanted: pl.Series, column: str) -> pl.DataFrame:
     """set, site and one more column, for some sets. Only they are ever in memory together."""
-    parts = [pl.DataFrame(schema=MEMBERS).select("set", "site", column)]
-    for start in (wanted // _SETS_AT_ONCE).unique().sort() * _SETS_AT_ONCE:
-        members = sets.slice(start, start + _SETS_AT_ONCE).members.select(pl.col("set") + start, "site", column)
-        parts.append(members.filter(pl.col("set").is_in(wanted.implode())))
-    return pl.concat(parts)
+    numbers = wanted.to_numpy()
+    members = sets.between(int(numbers.min()), int(numbers.max()) + 1) if len(numbers) else sets.between(0, 0)
+    return members.select("set", "site", column).filter(pl.col("set").is_in(wanted.implode())).collect()
 
 
 def _reach(ld_checked: bool) -> pl.Expr:

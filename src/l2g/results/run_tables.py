@@ -9,6 +9,7 @@ import polars as pl
 
 from l2g.evidence.search import Search
 from l2g.genome.genes import Genes
+from l2g.io.long_table import LongTable
 from l2g.io.spill import Spill
 from l2g.io.tasks import run_tasks
 from l2g.matrix.context import BY_CHANNEL
@@ -43,7 +44,7 @@ class ShardTables:
 
 @dataclass(frozen=True)
 class RunTables:
-    tables: dict[str, Spill]
+    tables: dict[str, LongTable]
     """By the name of their file."""
     gene_rows: list[int]
     reached: Counter[tuple[str, str]]
@@ -88,7 +89,7 @@ def run_tables(
     threads: int,
 ) -> RunTables:
     """`study_evidence` says what the trait and the study's other loci show of some pairs (set, gene_row)."""
-    tables = {name: Spill(scratch) for name in ("scores", "loci", "explanations", "evidence", "genes")}
+    tables = {name: LongTable(scratch) for name in ("scores", "loci", "explanations", "evidence", "genes")}
     explained, calls = Batches(sets.loci["study"], scratch), Batches(sets.loci["chrom"], scratch)
     gene_rows, reached = set[int](), Counter[tuple[str, str]]()
     with Spill(scratch) as local, Spill(scratch, by=pl.col("shard")) as of_studies:
@@ -96,7 +97,7 @@ def run_tables(
             tables["scores"].add(shard.scores)
             tables["loci"].add(shard.loci)
             tables["explanations"].add(shard.explanations)
-            local.add(shard.evidence)
+            local.add(shard.evidence, number)
             explained.add(shard.explained.with_columns(shard=number))
             calls.add(shard.calls)
             gene_rows.update(shard.gene_rows)
@@ -104,9 +105,13 @@ def run_tables(
         # Partner genes lie in other shards, and finding them costs a pass over each study, so it is done once.
         for rows in run_tasks(_with_ranks, explained.drain(), shared=study_evidence, threads=threads):
             of_studies.add(rows)
-        for number, evidence in enumerate(local.parts()):
-            rows = pl.concat([evidence, *of_studies.parts(number)], how="diagonal_relaxed")
-            tables["evidence"].add(evidence_table(rows, sets, genes))
+
+        def all_evidence(_: None, number: int) -> pl.DataFrame:
+            rows = pl.concat([*local.parts(number), *of_studies.parts(number)], how="diagonal_relaxed")
+            return evidence_table(rows, sets, genes)
+
+        for rows in run_tasks(all_evidence, local.groups(), shared=None, threads=threads):
+            tables["evidence"].add(rows)
     for part in gene_table(calls.drain(), sets, genes, ld_checked=ld_checked, scratch=scratch):
         tables["genes"].add(
             part if drug_targets is None else part.join(drug_targets, on="gene_id", how="left", maintain_order="left")

@@ -1,6 +1,5 @@
 """Credible sets, as read and as checked."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -62,9 +61,7 @@ BLOCK_SETS = 2000
 class Blocks(Protocol):
     """MEMBERS on disk, in groups of BLOCK_SETS sets."""
 
-    def parts(self, group: int) -> Iterator[pl.DataFrame]: ...
-
-    def lazy(self) -> pl.LazyFrame: ...
+    def lazy(self, groups: range | None = None) -> pl.LazyFrame: ...
 
 
 @dataclass(frozen=True)
@@ -85,13 +82,17 @@ class Sets:
     def scan(self) -> pl.LazyFrame:
         return self.stored.lazy()
 
+    def between(self, start: int, stop: int) -> pl.LazyFrame:
+        """The members of the sets from `start` up to `stop`. Of those on disk, only the columns in use are read."""
+        if isinstance(self.stored, pl.DataFrame):
+            first, last = self.stored["set"].search_sorted(pl.Series([start, stop], dtype=pl.UInt32))
+            return self.stored[first:last].lazy()
+        blocks = self.stored.lazy(range(start // BLOCK_SETS, (stop - 1) // BLOCK_SETS + 1))
+        members = pl.concat([pl.LazyFrame(schema=MEMBERS), blocks], how="diagonal")
+        return members.filter(pl.col("set").is_between(start, stop, closed="left"))
+
     def slice(self, start: int, stop: int) -> "Sets":
         """The sets from `start` up to `stop`, numbered from 0 again, with their members in memory."""
-        members = self.stored
-        if not isinstance(members, pl.DataFrame):
-            blocks = range(start // BLOCK_SETS, stop // BLOCK_SETS + 1)
-            parts = [part for block in blocks for part in members.parts(block)]
-            members = pl.concat([pl.DataFrame(schema=MEMBERS), *parts], rechunk=True)
-        first, last = members["set"].search_sorted(pl.Series([start, stop], dtype=pl.UInt32))
+        members = self.between(start, stop).collect(engine="in-memory").rechunk()
         renumber = pl.col("set") - start
-        return Sets(self.loci[start:stop].with_columns(renumber), members[first:last].with_columns(renumber))
+        return Sets(self.loci[start:stop].with_columns(renumber), members.with_columns(renumber))
