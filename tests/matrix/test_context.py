@@ -9,10 +9,10 @@ from polars.testing import assert_frame_equal
 
 import l2g
 from l2g.genome.genes import Genes, embedded_genes
+from l2g.io import batches
 from l2g.io.ledger import Ledger
 from l2g.knowledge.network import embedded_network, nodes_of, pathway_names
 from l2g.loci.loading import load_input
-from l2g.matrix import study_level
 from l2g.matrix.candidates import PAPER_REACH
 from l2g.matrix.catalog import gene_features
 from l2g.matrix.study_level import StudyLevel
@@ -162,7 +162,7 @@ def test_a_signal_listed_twice_counts_once():
 def test_the_size_of_a_batch_of_studies_changes_nothing(monkeypatch):
     leads = made_up_labels(60, studies=5).drop("gene_id")
     whole = l2g.score(leads, build="GRCh38")
-    monkeypatch.setattr(study_level, "LOCI_AT_ONCE", 20)
+    monkeypatch.setattr(batches, "LOCI_AT_ONCE", 20)
     batched = l2g.score(leads, build="GRCh38")
     assert_frame_equal(batched.scores, whole.scores, check_exact=True)
     assert_frame_equal(batched.evidence, whole.evidence, check_exact=True)

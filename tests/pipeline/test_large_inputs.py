@@ -6,8 +6,9 @@ from releases import write_release
 from samples import make_world
 
 import l2g
-from l2g.io import spill
+from l2g.io import batches, spill
 from l2g.loci import merging
+from l2g.matrix import study_level
 from l2g.pipeline import shards
 from l2g.results.run_folder import read_findings
 from l2g.tables import set_tables
@@ -27,6 +28,8 @@ def test_members_on_disk_change_nothing(tmp_path, monkeypatch):
         (set_tables, "BLOCK_SETS", 5),
         (spill, "HELD_BYTES", 1000),
         (shards, "SHARD_LOCI", 7),
+        (batches, "LOCI_AT_ONCE", 11),
+        (study_level, "_DEALT_AT_ONCE", 13),
     ):
         monkeypatch.setattr(module, name, value)
     stored = l2g.score(tmp_path / "sets", reference=release, out=tmp_path / "out")

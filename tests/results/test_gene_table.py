@@ -12,8 +12,8 @@ from samples import EXAMPLE, credible_set
 
 import l2g
 from l2g.evidence.reference.access import Reference
+from l2g.io import batches
 from l2g.io.ledger import Ledger
-from l2g.results import batches
 from l2g.results.independence import ECHO_REACH, LD_REACH, rival_calls, signal_numbers
 from l2g.tables import CHROM, conform, site
 from l2g.tables.set_tables import LOCI, MEMBERS, Sets

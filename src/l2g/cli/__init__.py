@@ -6,7 +6,6 @@ Nothing heavy is imported until a subcommand runs, so that help answers at once.
 import gc
 import io
 import logging
-import os
 import signal
 import sys
 from typing import Annotated
@@ -23,6 +22,7 @@ from l2g.cli import (
     trait_commands,
 )
 from l2g.cli.flags import command
+from l2g.cli.process_settings import tune_process
 from l2g.errors import InputError
 from l2g.version import __version__
 
@@ -78,7 +78,7 @@ def main() -> None:
     logging.getLogger("l2g").setLevel(logging.INFO)
     # A batch scheduler stops a job with SIGTERM; as an exception, it removes the work folder.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    _tune_process()
+    tune_process()
     try:
         app()
     except InputError as error:
@@ -93,15 +93,3 @@ def main() -> None:
         sys.exit(2)
     finally:
         gc.freeze()
-
-
-def _tune_process() -> None:
-    """Settings of the whole process, which the Python API leaves to its caller. They come before the imports."""
-    # Imports make many objects and no garbage, and collecting among them costs a tenth of a small run.
-    gc.set_threshold(200_000)
-    # The work is shared out by blocks and shards. Threads of BLAS would only spin beside ours.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Polars' allocator keeps freed memory for over a second, which is longer than most runs.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
-    # A thread that comes back from Polars waits this long for another to give up the interpreter.
-    sys.setswitchinterval(0.0005)

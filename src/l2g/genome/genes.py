@@ -115,29 +115,22 @@ class Genes:
         distinct = names.unique().drop_nulls()
         keys = distinct.str.strip_chars().str.to_uppercase().str.replace(r"^(ENSG\d+)\.\d+(_\d+)?$", "$1")
         found = self.index(keys)
-        # Gathering the names takes a while, and helps an Ensembl id only if it is a retired one.
-        lost = keys.filter(found.is_null())
-        if len(lost) and (~lost.str.contains(r"^ENSG\d+$") | lost.is_in(_aliases()["name"].implode())).any():
-            found = found.fill_null(keys.replace_strict(self._names["name"], self._names["gene_row"], default=None))
+        if found.has_nulls():
+            known = self._by_name(keys.filter(found.is_null()))
+            found = found.fill_null(keys.replace_strict(known["name"], known["gene_row"], default=None))
         return names.replace_strict(distinct, found, default=None, return_dtype=pl.UInt32).alias("gene_row")
 
-    @cached_property
-    def _names(self) -> pl.DataFrame:
-        table = self.table.with_row_index("gene_row")
-        current = embedded_genes("GRCh38").table.select("gene_id", name="gene")
-        borrowed = (current, _aliases())
-        tiers = [
-            table.select("gene_row", "coding", name="gene_id"),
-            table.select("gene_row", "coding", name="gene"),
-            *(table.join(names, on="gene_id").select("gene_row", "coding", "name") for names in borrowed),
-        ]
-        rank = pl.concat(
-            names.select(
-                "gene_row", pl.col("name").str.to_uppercase(), rank=2 * tier + (~pl.col("coding")).cast(pl.Int8)
-            )
-            for tier, names in enumerate(tiers)
-        )
-        best = rank.filter(pl.col("rank") == pl.col("rank").min().over("name"))
+    def _by_name(self, names: pl.Series) -> pl.DataFrame:
+        """gene_row and name, for those of some names in capitals that have one best meaning."""
+        own, current = self.table.select("gene_id", "gene"), embedded_genes("GRCh38").table.select("gene_id", "gene")
+        tiers = [own.with_columns(gene="gene_id"), own, current, _aliases().rename({"name": "gene"})]
+        meanings = pl.concat(
+            table.select("gene_id", name=pl.col("gene").str.to_uppercase(), tier=tier)
+            for tier, table in enumerate(tiers)
+        ).filter(pl.col("name").is_in(names.implode()))
+        meanings = meanings.with_columns(self.index(meanings["gene_id"])).drop_nulls("gene_row")
+        rank = 2 * pl.col("tier") + ~self.table["coding"].gather(meanings["gene_row"])
+        best = meanings.with_columns(rank=rank).filter(pl.col("rank") == pl.col("rank").min().over("name"))
         return best.filter(pl.col("name").is_unique())
 
 
@@ -151,6 +144,7 @@ def former_names() -> pl.DataFrame:
     return _aliases().filter(~pl.col("name").str.contains(r"^ENSG\d+$|\.\d+$")).select("gene_id", "name")
 
 
+@cache
 def _aliases() -> pl.DataFrame:
     """Former symbols, clone names and retired ids."""
     return pl.read_parquet(DATA / "aliases.parquet", glob=False)

@@ -100,6 +100,12 @@ def match_trait(text: str, *, exact: bool = False) -> Trait | None:
     return Trait(text, "; ".join(terms["name"]), tuple(terms["id"]), tuple(topics))
 
 
+def load_names() -> None:
+    """Read now what matching any name needs."""
+    vocabulary().phrase("a")
+    _names()
+
+
 def known_trait(text: str) -> Trait:
     """The trait that a user has named, or an error with suggestions."""
     if trait := match_trait(text):

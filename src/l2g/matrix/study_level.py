@@ -1,6 +1,6 @@
 """The features that need a whole study: context, neighbouring signals and knowledge. They come before the shards."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +9,8 @@ import polars as pl
 
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import Ints
-from l2g.io.spill import Spill
+from l2g.io.batches import Batches
+from l2g.io.ledger import progress
 from l2g.io.tasks import run_tasks
 from l2g.matrix.candidates import PAPER_REACH, Reach, candidates, lead_sites
 from l2g.matrix.context import BY_CHANNEL, Context, Vouchers, has_enough, local_shares, study_vouchers
@@ -17,21 +18,17 @@ from l2g.matrix.grid import Grid
 from l2g.matrix.neighbours import APART, first_listing, neighbour_shares
 from l2g.matrix.trait_features import Knowledge
 from l2g.tables import conform
+from l2g.tables.grouping import places_of
 from l2g.tables.set_tables import Sets
 
-LOCI_AT_ONCE = 50_000
-"""Whole studies are taken together until they have this many loci."""
+_DEALT_AT_ONCE = 50_000
+"""Sets."""
 _PLACES = {"set": pl.UInt32, "site": pl.Int64, "in95": pl.Boolean}
 _EVIDENCE = {
     **dict.fromkeys(("set", "gene_row"), pl.UInt32),
     **dict.fromkeys(("category", "kind", "measure", "detail"), pl.String),
     "value": pl.Float64,
 }
-
-
-def study_rows(sets: Sets) -> Ints:
-    """Each set's study, by its place among the sorted names."""
-    return sets.loci["study"].rank("dense").to_numpy().astype(np.int64) - 1
 
 
 def locus_shares(sets: Sets, genes: Genes, study_row: Ints, signal: Ints) -> pl.DataFrame:
@@ -58,36 +55,34 @@ class StudyLevel:
     knowledge: Knowledge
     scratch: Path | None = None
     threads: int = 1
-    study_row: Ints = field(init=False)
     vouchers: dict[int, Vouchers] = field(init=False)
     _neighbours: list[pl.DataFrame] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.study_row, self.vouchers = study_rows(self.sets), dict(self.lent)
+        self.vouchers = dict(self.lent)
 
     def pairs(self) -> Iterator[pl.DataFrame]:
         """The protein-coding candidates, some whole studies at a time: set, gene_row, distance and the features."""
-        batch = (np.cumsum(np.bincount(self.study_row)) // LOCI_AT_ONCE)[self.study_row]
-        if not batch.any():
-            yield self._pairs(self.sets, np.arange(len(batch), dtype=np.uint32))
-            return
-        # A release's members wait on disk in the order of the genome, so they are dealt out in one pass.
-        with Spill(self.scratch, by=pl.lit(pl.Series(batch)).gather(pl.col("set"))) as members:
-            for start in range(0, len(batch), LOCI_AT_ONCE):
-                members.add(self.sets.between(start, start + LOCI_AT_ONCE).select(*_PLACES).collect())
-            batches = (self._batch(batch == number, members.parts(number)) for number in np.unique(batch).tolist())
-            yield from run_tasks(lambda _, each: self._pairs(*each), batches, shared=None, threads=self.threads)
+        with Batches(self.sets.study_row, self.scratch, self.threads) as members:
+            # A release's members wait on disk in the order of the genome, so they are dealt out in one pass.
+            for start in range(0, self.sets.loci.height, _DEALT_AT_ONCE):
+                members.add(self.sets.between(start, start + _DEALT_AT_ONCE).select(*_PLACES).collect())
+            batches = places_of(members.of_locus).items()
+            done = run_tasks(self._of_batch, batches, shared=members, threads=min(self.threads, len(batches) or 1))
+            yield from progress(done, "Studies, batches done", len(batches))
 
-    def _batch(self, chosen: np.ndarray, members: Iterable[pl.DataFrame]) -> tuple[Sets, np.ndarray]:
-        """Some sets numbered from 0 again, and the numbers that they had."""
-        numbers = np.flatnonzero(chosen).astype(np.uint32)
-        renumber = pl.lit(pl.Series(numbers)).search_sorted(pl.col("set")).alias("set")
-        own = pl.concat([pl.DataFrame(schema=_PLACES), *members], rechunk=True)
-        return Sets(self.sets.loci[numbers].with_columns(renumber), own.with_columns(renumber)), numbers
+    def _of_batch(self, members: Batches, batch: tuple[int, Ints]) -> pl.DataFrame:
+        """`batch` is its own number, and those of its sets."""
+        numbers = batch[1].astype(np.uint32)
+        from_zero = np.zeros(self.sets.loci.height, np.uint32)
+        from_zero[numbers] = np.arange(len(numbers))
+        renumber = pl.lit(pl.Series("set", from_zero)).gather(pl.col("set"))
+        own = pl.concat([pl.DataFrame(schema=_PLACES), *members.rows(batch[0])], rechunk=True)
+        return self._pairs(Sets(self.sets.loci[numbers].with_columns(renumber), own.with_columns(renumber)), numbers)
 
     def _pairs(self, sets: Sets, numbers: np.ndarray) -> pl.DataFrame:
         """`numbers` are those that these sets have in the whole run."""
-        study_row, pairs = self.study_row[numbers], candidates(sets, self.genes, self.reach)
+        study_row, pairs = self.sets.study_row[numbers], candidates(sets, self.genes, self.reach)
         if self.own_loci:
             signal = first_listing(sets, study_row)
             shares = locus_shares(sets, self.genes, study_row, signal)
@@ -105,15 +100,15 @@ class StudyLevel:
     def has_context(self) -> np.ndarray:
         """For each set, once `pairs` is through."""
         chrom = self.sets.loci["chrom"].to_physical().fill_null(0).to_numpy()
-        enough = np.zeros((self.study_row.max(initial=0) + 1, chrom.max(initial=0) + 1), bool)
+        enough = np.zeros((self.sets.study_row.max(initial=0) + 1, chrom.max(initial=0) + 1), bool)
         for study, vouchers in self.vouchers.items():
             enough[study] = has_enough(vouchers.loci)[: enough.shape[1]]
-        return enough[self.study_row, chrom]
+        return enough[self.sets.study_row, chrom]
 
     def evidence(self, wanted: pl.DataFrame) -> pl.DataFrame:
         """What lies behind the values of some pairs: set, gene_row, and the z-scores of context if they have any."""
         z_scores = conform(wanted, dict.fromkeys(BY_CHANNEL, pl.Float32))
-        rows = wanted.select("set", "gene_row", *z_scores, study_row=self.study_row[wanted["set"].to_numpy()])
+        rows = wanted.select("set", "gene_row", *z_scores, study_row=self.sets.study_row[wanted["set"].to_numpy()])
         near = [
             part.join(rows, on=["set", "gene_row"], how="semi").with_columns(pl.col("value").exp() - 1)
             for part in self._neighbours

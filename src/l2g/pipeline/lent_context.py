@@ -16,7 +16,7 @@ from l2g.loci.loading import Input, load_input
 from l2g.loci.placing import RsidLookup
 from l2g.matrix.context import MIN_LOCI, Vouchers, study_vouchers
 from l2g.matrix.neighbours import first_listing
-from l2g.matrix.study_level import locus_shares, study_rows
+from l2g.matrix.study_level import locus_shares
 from l2g.options import TableInput
 from l2g.options.gwas import GwasOptions
 from l2g.readers.annotation.gene_lists import read_gene_list
@@ -76,7 +76,7 @@ def _of_genes(listed: pl.DataFrame, genes: Genes) -> dict[str, Vouchers]:
 
 def _of_loci(loaded: Input) -> dict[str, Vouchers]:
     """Only genes pass from there to the run, so the two may be in different builds."""
-    sets, genes, study_row = loaded.sets, embedded_genes(loaded.build), study_rows(loaded.sets)
+    sets, genes, study_row = loaded.sets, embedded_genes(loaded.build), loaded.sets.study_row
     shares = locus_shares(sets, genes, study_row, first_listing(sets, study_row))
     return _by_study_name(shares, sets.loci["study"], genes)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,7 +24,7 @@ from l2g.io.spill import Spill
 from l2g.io.tasks import cores, run_tasks
 from l2g.knowledge.gene_knowledge import trait_knowledge
 from l2g.knowledge.network import embedded_network
-from l2g.knowledge.traits import Trait, known_trait
+from l2g.knowledge.traits import Trait, known_trait, load_names
 from l2g.loci.loading import Input, load_input
 from l2g.matrix.candidates import WIDE_REACH, Reach
 from l2g.matrix.catalog import score_name
@@ -82,7 +83,7 @@ def prepare(
     known = Reference(folder, chains, ledger, threads, scratch) if folder else None
     chains = known.chains if known else chains
     with ThreadPoolExecutor(1) as aside:  # for what needs no file of the user's, while those are read
-        aside.submit(_load_knowledge, stated)
+        aside.submit(_load_early, stated, options, known is not None)
         loaded = load_input(
             inputs,
             options,
@@ -98,8 +99,7 @@ def prepare(
         tell_traits(studies, ledger)
         knowledge = _knowledge(studies, options, known, genes, ledger)
         load = partial(load_context, options, loaded.build, chains, known.find_rsids if known else None, ledger)
-        names = sets.loci["study"].unique().sort().to_list()
-        lent = lent_context(as_list(options.context_from), names, genes, load, ledger)
+        lent = lent_context(as_list(options.context_from), sets.studies.to_list(), genes, load, ledger)
         level = StudyLevel(sets, genes, reach, options.context, lent, knowledge, scratch, threads)
         pairs = aside.submit(store_pairs, sets, level.pairs(), scratch)
         setting, regional = _evidence(loaded, options, known, Setting(genes, (), None, reach), chains, ledger)
@@ -114,11 +114,15 @@ def prepare(
     )
 
 
-def _load_knowledge(trait: Trait | None) -> None:
-    """The embedded tables are kept once they are read."""
+def _load_early(trait: Trait | None, options: MatrixOptions, has_reference: bool) -> None:
+    """Libraries and embedded tables are kept once they are loaded. Later they would keep every thread waiting."""
     embedded_network()
     if trait:
         trait_knowledge(trait)
+    elif options.knowledge:
+        load_names()
+    if has_reference or _has_qtls(options):
+        import_module("scipy.sparse")
 
 
 def _has_qtls(options: MatrixOptions) -> bool:

@@ -14,6 +14,7 @@ import polars as pl
 from l2g.evidence.search import Search
 from l2g.evidence.source import Source
 from l2g.genome.genes import Genes
+from l2g.genome.intervals import distinct
 from l2g.genome.liftover import Chain
 from l2g.io.spill import Spill
 from l2g.matrix.assemble import assemble
@@ -26,6 +27,7 @@ from l2g.model.scorer import Model
 from l2g.results.predictions import platform_predictions
 from l2g.results.ranking import explained_genes, rank_genes, with_names
 from l2g.results.run_tables import ShardTables, shard_tables
+from l2g.tables.grouping import stable_order
 from l2g.tables.output_tables import SCORES
 from l2g.tables.set_tables import Sets
 
@@ -64,7 +66,7 @@ def shard_bounds(sets: Sets) -> list[tuple[int, int]]:
     work = np.cumsum(1 / SHARD_LOCI + sets.loci["n_variants"].to_numpy() / SHARD_MEMBERS)
     total = work[-1] if len(work) else 0
     count = 2 * int(np.ceil(total / 2)) if total > _WORTH_HALVING else 1
-    cuts = np.unique(np.searchsorted(work, np.arange(count) * (total / count))).tolist()
+    cuts = distinct(np.searchsorted(work, np.arange(count) * (total / count))).tolist()
     return list(zip(cuts, [*cuts[1:], sets.loci.height], strict=True))
 
 
@@ -80,8 +82,8 @@ def store_pairs(sets: Sets, parts: Iterable[pl.DataFrame], scratch: Path | None)
 def make_shards(sets: Sets, pairs: Spill, regional: Regional) -> Iterator[Shard]:
     for number, (start, stop) in enumerate(shard_bounds(sets)):
         parts = list(pairs.parts(number)) or [pl.DataFrame(schema=PAIRS)]
-        own = parts[0] if len(parts) == 1 else pl.concat(parts, how="diagonal").sort("set", maintain_order=True)
-        own = own.with_columns(pl.col("set") - start)
+        own = pl.concat(parts, how="diagonal", rechunk=True)
+        own = own[stable_order(own["set"].to_numpy())].with_columns(pl.col("set") - start)
         yield Shard(start, sets.slice(start, stop), own, regional.slice(start, stop))
 
 

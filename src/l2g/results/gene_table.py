@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from l2g.genome.genes import Genes
-from l2g.results.batches import Batches
+from l2g.io.batches import Batches
 from l2g.results.independence import signal_numbers
 from l2g.results.support import BEST_TISSUE_FIRST, effect_in_words, support_in_words
 from l2g.tables import conform
@@ -20,9 +20,9 @@ def gene_table(
     calls: Iterable[pl.DataFrame], sets: Sets, genes: Genes, *, ld_checked: bool, scratch: Path | None
 ) -> Iterator[pl.DataFrame]:
     """GENES_OUT in parts, at least one: by study, and best first. Each part of `calls` holds whole chromosomes."""
-    study, by_study = sets.loci["study"].rank("dense"), Batches(sets.loci["study"], scratch)
+    by_study = Batches(sets.study_row, scratch)
     for part in calls:
-        by_study.add(_by_gene(part.with_columns(study=study.gather(part["set"])), sets, ld_checked))
+        by_study.add(_by_gene(part.with_columns(study=sets.study_row[part["set"].to_numpy()]), sets, ld_checked))
     yield pl.DataFrame(schema=GENES_OUT)
     for part in by_study.drain():
         rows = part.sort("study", -pl.col("combined_score"), -pl.col("best_score"), "gene_row")

@@ -21,7 +21,7 @@ def signal_numbers(sets: Sets, wanted: pl.Series, *, ld_checked: bool = False) -
     They are not if their 95% sets share a variant, or if one may only echo the other; and so on along a chain.
     `ld_checked` says that a panel made the PICS sets, and flagged each lead that is in LD with a stronger one.
     """
-    loci = sets.loci[wanted].with_columns(node=pl.int_range(pl.len()), study=pl.col("study").rank("dense"))
+    loci = sets.loci[wanted].with_columns(node=pl.int_range(pl.len()), study=sets.study_row[wanted.to_numpy()])
     members = _members(sets, wanted, "in95").filter("in95").join(loci["set", "node", "study"], on="set")
     # Each study gets a genome of its own, so that one sort brings together only its own loci.
     origin = pl.col("study").cast(pl.Int64) * (len(CHROMOSOMES) * SPAN)

@@ -9,12 +9,12 @@ import polars as pl
 
 from l2g.evidence.search import Search
 from l2g.genome.genes import Genes
+from l2g.io.batches import Batches
 from l2g.io.long_table import LongTable
 from l2g.io.spill import Spill
 from l2g.io.tasks import run_tasks
 from l2g.matrix.context import BY_CHANNEL
 from l2g.model.scorer import Model
-from l2g.results.batches import Batches
 from l2g.results.evidence_rows import evidence_table, local_evidence, loci_reached, with_variants
 from l2g.results.gene_table import gene_table
 from l2g.results.locus_table import locus_table
@@ -90,7 +90,8 @@ def run_tables(
 ) -> RunTables:
     """`study_evidence` says what the trait and the study's other loci show of some pairs (set, gene_row)."""
     tables = {name: LongTable(scratch) for name in ("scores", "loci", "explanations", "evidence", "genes")}
-    explained, calls = Batches(sets.loci["study"], scratch), Batches(sets.loci["chrom"], scratch)
+    chromosome = sets.loci["chrom"].to_physical().fill_null(0).to_numpy()
+    explained, calls = Batches(sets.study_row, scratch, threads), Batches(chromosome, scratch)
     gene_rows, reached = set[int](), Counter[tuple[str, str]]()
     with Spill(scratch) as local, Spill(scratch, by=pl.col("shard")) as of_studies:
         for number, shard in enumerate(shards):

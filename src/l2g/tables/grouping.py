@@ -70,6 +70,12 @@ def places_of(numbers: np.ndarray) -> dict[int, Ints]:
     return dict(zip(numbers[order[starts]].tolist(), np.split(order, starts)[1:], strict=True))
 
 
+def is_repeated(hashes: pl.Series) -> pl.Series:
+    """As `is_duplicated`. Where few are, sorting finds them several times faster."""
+    ordered = np.sort(hashes.to_numpy())
+    return hashes.is_in(pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode())
+
+
 def numbered(rows: pl.DataFrame) -> tuple[np.ndarray, Ints]:
     """For each row its number among the distinct rows, and for each number the first row that has it."""
     # Two of a million distinct rows have the same 64 bits with a chance of 3e-8.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
+import numpy as np
 import polars as pl
 
 from l2g.tables import CHROM, Schema
@@ -78,6 +79,18 @@ class Sets:
     def members(self) -> pl.DataFrame:
         """All at once. Those of a whole release take gigabytes, so before it is cut into shards use `scan`."""
         return self.stored if isinstance(self.stored, pl.DataFrame) else self.scan().collect()
+
+    @cached_property
+    def studies(self) -> pl.Series:
+        """Their names, sorted."""
+        return self.loci["study"].unique().sort()
+
+    @cached_property
+    def study_row(self) -> np.ndarray:
+        """Each set's study, by its place among `studies`."""
+        return (
+            self.loci["study"].replace_strict(self.studies, range(len(self.studies)), return_dtype=pl.Int64).to_numpy()
+        )
 
     def scan(self) -> pl.LazyFrame:
         return self.stored.lazy()

@@ -22,6 +22,7 @@ from l2g.readers.loci.members import drop_repeats, factor_weights, rescale
 from l2g.readers.pvalues import neglogp_from_z
 from l2g.tables import QTL_KINDS, conform, site, site_chrom, site_pos, variant_name
 from l2g.tables.evidence_tables import QTL_MEMBERS, QTL_SIGNALS
+from l2g.tables.grouping import is_repeated
 
 CIS = 5_000_000
 """A signal further than this from the gene's start is trans, as on the Platform."""
@@ -188,7 +189,7 @@ def _check_leads(table: Table, rows: pl.DataFrame) -> None:
 def _signals_that_matter(rows: pl.DataFrame, keys: list[str], sites: pl.Series) -> pl.DataFrame:
     """Those that hold one of the sites, or a row that may yet be refused, or dropped and counted."""
     signal = rows.select(keys).hash_rows()
-    repeated = (signal ^ rows["site"].hash()).is_duplicated()
+    repeated = is_repeated(signal ^ rows["site"].hash())
     telling = rows["site"].is_in(sites.implode()) | rows["far"] | rows["weak"] | repeated
     return rows.filter(signal.is_in(signal.filter(telling).implode()))
 

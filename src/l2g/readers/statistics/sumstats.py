@@ -9,7 +9,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import NormalDist
 
-import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
@@ -18,6 +17,7 @@ from l2g.io.intake import Done, Table
 from l2g.readers.loci.studies import study_key
 from l2g.readers.pvalues import z_from_neglogp
 from l2g.tables import SPAN, site
+from l2g.tables.grouping import is_repeated
 
 NAMES = ("ref", "alt", "spare", "variant", "rsid")
 NUMBERS = ("beta", "se", "z", "neglogp", "freq", "n")
@@ -181,13 +181,9 @@ def with_alleles(rows: pl.DataFrame) -> pl.DataFrame:
 
 def without_repeats(table: Table, rows: pl.DataFrame, strength: str, by: Sequence[str] = ()) -> pl.DataFrame:
     """One row a variant (and value of `by`), in no order. Repeats that differ in `strength` are refused."""
-    # Sorting hashes finds the few shared sites several times faster than `is_duplicated`.
-    hashes = rows.select(*by, "site").hash_rows()
-    ordered = np.sort(hashes.to_numpy())
-    twice = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]])
-    if twice.is_empty():
+    shared = is_repeated(rows.select(*by, "site").hash_rows())
+    if not shared.any():
         return rows
-    shared = hashes.is_in(twice.implode())
     known = pl.col("ref").is_not_null() & pl.col("alt").is_not_null()
     indel = pl.col("ref").str.len_bytes() != pl.col("alt").str.len_bytes()
     # A/G and G/A are one variant, but TG/T and T/TG may be two.
