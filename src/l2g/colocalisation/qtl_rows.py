@@ -58,7 +58,7 @@ class NearbyRows:
     """The rows within REACH of the sites, which are in the table's `build`. Use it in a `with` block."""
 
     def __init__(self, table: Table, sites: Ints, build: str) -> None:
-        self._rows, self._places = Spill(held=_HELD_BYTES), Spill()
+        self._rows, self._places = Spill(held=_HELD_BYTES, packed=False), Spill()
         self._place_count, self.chromosomes = 0, set[int]()
         lows, highs = sites - REACH, sites + REACH
         read, columns = partial(_read_block, lows=lows, highs=highs), qtl_statistics.regional_columns(table)

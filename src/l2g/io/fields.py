@@ -83,7 +83,7 @@ def number(table: Table, frame: pl.DataFrame, column: str, *, strict: bool = Tru
             table.refuse(odd, repaired.is_null() & cleaned.is_not_null(), column, "is not a number. Correct it.")
             table.refuse(odd, unclear, column, "may have a decimal comma or a thousands mark. Remove the comma.")
         values = values.scatter(failed.arg_true(), repaired.set(unclear, None))
-    return values.fill_nan(None)
+    return values.fill_nan(None) if values.is_nan().any() else values
 
 
 def neglogp(table: Table, frame: pl.DataFrame, column: str = "p", *, strict: bool = True) -> pl.Series:

@@ -1,12 +1,13 @@
 """The one way in for tables: text, compressed text, spreadsheets, Parquet and data frames."""
 
 import itertools
+import operator
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -97,8 +98,8 @@ class Table:
         if all(batch[ours].has_nulls() for ours in places):
             batch = self.ledger.drop(self.name, batch, pl.all_horizontal(pl.col(*places).is_null()), "empty row")
         if self.unit != "row" and not self.layout.pattern:
-            titled = [pl.col(ours) == self.titles[place] for ours, place in places.items()]
-            batch = self.ledger.drop(self.name, batch, pl.all_horizontal(titled[:2]), "repeated header")
+            titled = (batch[ours] == self.titles[place] for ours, place in list(places.items())[:2])
+            batch = self.ledger.drop(self.name, batch, reduce(operator.and_, titled), "repeated header")
         return batch
 
     def sample(self, size: int = _SAMPLE_BYTES) -> "Table":

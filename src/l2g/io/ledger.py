@@ -43,9 +43,9 @@ class Ledger:
 
     def drop(self, name: str, frame: pl.DataFrame, where: pl.Expr | pl.Series, reason: str) -> pl.DataFrame:
         """The frame without the rows for which `where` is true, which are counted."""
-        dropped = (where if isinstance(where, pl.Series) else frame.with_columns(_=where)["_"]).fill_null(False)
-        self.count(name, reason, rows := int(dropped.sum()))
-        return frame.filter(~dropped) if rows else frame
+        dropped = where if isinstance(where, pl.Series) else frame.with_columns(_=where)["_"]
+        self.count(name, reason, rows := int(dropped.sum() or 0))
+        return frame.filter(~dropped.fill_null(False)) if rows else frame
 
     def tell_dropped(self) -> None:
         for line in self.summary():

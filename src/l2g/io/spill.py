@@ -30,8 +30,11 @@ class Spill:
     `with` block, or when the spill is no longer used.
     """
 
-    def __init__(self, scratch: Path | None = None, *, by: pl.Expr | None = None, held: float | None = None) -> None:
-        self.rows = 0
+    def __init__(
+        self, scratch: Path | None = None, *, by: pl.Expr | None = None, held: float | None = None, packed: bool = True
+    ) -> None:
+        """Packing makes rows of names ten times smaller. For rows of statistics it costs more than it saves."""
+        self.rows, self._packed = 0, packed
         self._scratch, self._by, self._held = scratch, by, HELD_BYTES if held is None else held
         self._groups: defaultdict[int, list[pl.DataFrame | Path]] = defaultdict(list)
         self._ungrouped: list[pl.DataFrame] = []
@@ -74,7 +77,7 @@ class Spill:
         wanted = [group for group in self.groups() if groups is None or group in groups]
         parts = [part for group in wanted for part in self._groups[group]]
         if parts and isinstance(parts[0], Path):  # then all are
-            return pl.scan_parquet(cast(list[Path], parts), glob=False)
+            return _scan(cast(list[Path], parts))
         return pl.concat(cast(list[pl.DataFrame], parts) or [pl.DataFrame()]).lazy()
 
     def collect(self) -> pl.DataFrame:
@@ -116,8 +119,11 @@ class Spill:
     def _write(self, part: pl.DataFrame) -> Path:
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix=".l2g-", dir=self._scratch)
         self._files += 1
-        path = Path(self._folder.name) / f"{self._files}.parquet"
-        part.write_parquet(path, compression="lz4", statistics=False)
+        path = Path(self._folder.name) / f"{self._files}.{'parquet' if self._packed else 'arrow'}"
+        if self._packed:
+            part.write_parquet(path, compression="lz4", statistics=False)
+        else:
+            part.write_ipc(path)
         return path
 
 
@@ -131,8 +137,12 @@ def within(sites: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray
     return np.searchsorted(np.sort(lows), sites, "right") > np.searchsorted(np.sort(highs), sites, "left")
 
 
+def _scan(files: list[Path]) -> pl.LazyFrame:
+    return pl.scan_parquet(files, glob=False) if files[0].suffix == ".parquet" else pl.scan_ipc(files, glob=False)
+
+
 def _loaded(part: pl.DataFrame | Path) -> pl.DataFrame:
-    return pl.read_parquet(part, glob=False) if isinstance(part, Path) else part
+    return _scan([part]).collect() if isinstance(part, Path) else part
 
 
 def _sorted(rows: pl.DataFrame) -> pl.DataFrame:

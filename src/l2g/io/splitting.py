@@ -1,7 +1,7 @@
 """Delimited lines as columns of strings.
 
-Every block takes one path: its quotes and padding are taken off, lines of the wrong width are judged, and
-Polars splits what is left. Polars alone would pass a cut-off row, and could not name a faulty line.
+Every block takes one path: its quotes and padding are taken off, Polars splits it, and any lines of the wrong width
+are judged. Polars alone would pass a cut-off row, and could not name a faulty line.
 """
 
 import itertools
@@ -60,7 +60,7 @@ class TextRows:
                 pieces = block.split(b"\n", self.skip - line + 1)
                 line, block = line + len(pieces) - 1, pieces[-1]
             if block and line > self.skip:
-                count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                count = _total(block, "\n")
                 yield Lines(self.name, self.separator, self.width, list(wanted), block, line, count, passed_over)
                 line, passed_over = line + count, 0
 
@@ -82,7 +82,7 @@ class Lines:
         return self.count
 
     def split(self, ledger: Ledger) -> pl.DataFrame:
-        """The wanted cells, named by their index, with a `line` column."""
+        """The wanted cells and the last, named by their index, with a `line` column."""
         if self.count > MAX_SHORT_LINES:
             raise InputError(
                 f"{self.name}, from line {self.first_line}: more than the limit of {MAX_SHORT_LINES:,} empty or "
@@ -98,25 +98,18 @@ class Lines:
         block = block if complete else block + b"\n"
         if quoted := b'"' in block:
             block = self._without_quotes(block)
-        block, widths = self._measured(block, quoted)
-        lines = self.first_line + np.arange(len(widths))
+        # R quotes its text and aligns nothing, so there two spaces enclose an empty cell.
+        if self.separator == " " and not quoted and (b"  " in block[:_PROBE] or b" \n" in block[:_PROBE]):
+            block = _without_padding(block)
+        lines = self.first_line + np.arange(_total(block, "\n") if quoted else self.count + (not complete))
         if quoted and _INNER_BREAK.encode() in block:
             breaks = _counts(block, _INNER_BREAK)
             lines += np.cumsum(breaks) - breaks
-        if (widths != self.width).any():
-            block, lines = self._evened(block, lines, widths, complete, ledger)
-        # Polars would take a first cell such as x^2 for the start of a compressed stream.
-        guarded = int(block.startswith(b"x"))
-        cells = pl.read_csv(
-            b"\n" * guarded + block,
-            skip_lines=guarded,
-            has_header=False,
-            separator=self.separator,
-            quote_char=None,
-            schema=dict.fromkeys(map(str, range(self.width)), pl.String),
-            columns=self.wanted,
-            raise_if_empty=False,
-        )
+        # If the separators add up, a long line must go with a short one, whose last cell would be empty.
+        cells = self._cells(block) if _total(block, self.separator) == len(lines) * (self.width - 1) else None
+        if cells is None or cells.height != len(lines) or cells.to_series(-1).has_nulls():
+            even, lines = self._evened(block, lines, complete, ledger)
+            cells = cells if cells is not None and even is block else self._cells(even)
         meanings = {_INNER_SEPARATOR: self.separator, _INNER_BREAK: "\n", _EMPTY: ""}
         if quoted and any(stand_in.encode() in block for stand_in in meanings):
             cells = cells.select(pl.all().str.replace_many(meanings).replace("", None))
@@ -132,20 +125,32 @@ class Lines:
             )
         return text.encode()
 
-    def _measured(self, block: bytes, quoted: bool) -> tuple[bytes, np.ndarray]:
-        """The block without any spaces that align its columns, and the number of cells in each line."""
+    def _cells(self, block: bytes) -> pl.DataFrame:
+        """The wanted ones and the last. They mean nothing unless every line has the header's width."""
+        # Polars would take a first cell such as x^2 for the start of a compressed stream.
+        guarded = int(block.startswith(b"x"))
+        return pl.read_csv(
+            b"\n" * guarded + block,
+            skip_lines=guarded,
+            has_header=False,
+            separator=self.separator,
+            quote_char=None,
+            schema=dict.fromkeys(map(str, range(self.width)), pl.String),
+            columns=sorted({*self.wanted, self.width - 1}),
+            truncate_ragged_lines=True,
+            extra_columns="ignore",
+            missing_columns="insert",
+            raise_if_empty=False,
+        )
+
+    def _evened(self, block: bytes, numbers: np.ndarray, complete: bool, ledger: Ledger) -> tuple[bytes, np.ndarray]:
+        """The block without padding, blank lines and comments, each line of the header's width, and their numbers."""
         widths = _counts(block, self.separator) + 1
-        # R quotes its text and aligns nothing, so there two spaces enclose an empty cell.
-        aligned = not quoted and (b"  " in block[:_PROBE] or b" \n" in block[:_PROBE])
-        if self.separator == " " and (aligned or (widths != self.width).any()):
+        if self.separator == " " and (widths != self.width).any():
             block = _without_padding(block)
             widths = _counts(block, self.separator) + 1
-        return block, widths
-
-    def _evened(
-        self, block: bytes, numbers: np.ndarray, widths: np.ndarray, complete: bool, ledger: Ledger
-    ) -> tuple[bytes, np.ndarray]:
-        """The block without blank lines and comments, each line of the header's width, and their numbers."""
+        if (widths == self.width).all():
+            return block, numbers
         lines, separator = block.decode().split("\n")[:-1], self.separator
         for row in np.flatnonzero(widths != self.width).tolist():
             line, lacking = lines[row], self.width - int(widths[row])
@@ -185,6 +190,11 @@ def _whole_cells(blocks: Iterator[bytes]) -> Iterator[bytes]:
             yield block
     if unclosed:
         yield unclosed
+
+
+def _total(block: bytes, mark: str) -> int:
+    """As `bytes.count`, ten times faster."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(mark)))
 
 
 def _counts(block: bytes, mark: str) -> np.ndarray:

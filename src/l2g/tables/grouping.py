@@ -8,6 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)
+"""Odd, so that multiplying by it keeps different hashes different."""
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,20 @@ def numbered(rows: pl.DataFrame) -> tuple[np.ndarray, Ints]:
 
 
 def _numbered(hashes: np.ndarray) -> tuple[np.ndarray, Ints]:
-    first = pl.DataFrame({"hash": hashes}).with_row_index("row").select(pl.col("row").first().over("hash"))
-    first_rows = first.to_series().to_numpy()
-    firsts = np.flatnonzero(first_rows == np.arange(len(hashes), dtype=first_rows.dtype))
+    first_rows = _first_rows(hashes)
+    firsts = np.flatnonzero(first_rows == np.arange(len(hashes), dtype=np.int32))
     numbers = np.empty(len(hashes), np.int32)
     numbers[firsts] = np.arange(len(firsts))
     return numbers.take(first_rows), firsts
+
+
+def _first_rows(hashes: np.ndarray) -> np.ndarray:
+    """For each hash, the first row that has it. This takes a quarter of the time of a window in Polars."""
+    bits = len(hashes).bit_length() + 1
+    slots, table = (hashes >> np.uint64(64 - bits)).view(np.int64), np.empty(1 << bits, np.int32)
+    table[slots[::-1]] = np.arange(len(hashes), dtype=np.int32)[::-1]
+    first_rows = table.take(slots)
+    # Those whose slot another hash took are scattered afresh. Each round settles some, and as a rule most.
+    if len(unsettled := np.flatnonzero(hashes.take(first_rows) != hashes)):
+        first_rows[unsettled] = unsettled[_first_rows(hashes[unsettled] * _SCATTER)]
+    return first_rows

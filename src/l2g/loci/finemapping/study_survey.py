@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
-from l2g.genome.intervals import Ints
+from l2g.genome.intervals import Ints, distinct
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.io.ledger import Ledger
@@ -22,6 +22,7 @@ from l2g.io.spill import Spill, within
 from l2g.readers.statistics import sumstats
 from l2g.readers.statistics.sumstats_metadata import read_metadata
 from l2g.tables import CHROMOSOMES, SPAN
+from l2g.tables.grouping import stable_order
 
 _SAMPLED, _SAMPLE_STEP = 100_000, 100
 """The build is judged by so many first rows, and by every so-manyth after them."""
@@ -53,6 +54,7 @@ class Survey:
     def stretches(self, hits: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
         """For each study with hits on one chromosome, its rows within `reach` of them, with their alleles."""
         rows = pl.concat(self.near.parts(hits["chromosome"][0]), how="diagonal_relaxed", rechunk=True)
+        rows = rows[stable_order(rows["site"].to_numpy() % SPAN)]
         several = "study" in rows.columns
         studies = rows.partition_by("study", as_dict=True, include_key=False) if several else {}
         for (study,), own in hits.sort("study").group_by("study", maintain_order=True):
@@ -86,7 +88,7 @@ def survey_statistics(tables: Sequence[Table], study: str, neglogp: float, reach
     hits, sample = [], []
     let_go: defaultdict[str, list[Ints]] = defaultdict(list)
     rows, placed, tested, weak = 0, 0, 0, False
-    with Spill() as kept:
+    with Spill(packed=False) as kept:
         for file, table in enumerate(tables):
             before = rows
             for block in blocks(table):
@@ -94,8 +96,7 @@ def survey_statistics(tables: Sequence[Table], study: str, neglogp: float, reach
                 for name, bins in block.let_go.items():
                     let_go[name].append(bins)
                 hits.append(block.hits.with_columns(file=file))
-                some = block.placed.gather_every(1 if placed < _SAMPLED else _SAMPLE_STEP)
-                sample.append(some.select("site", "^rsid$"))
+                sample.append(block.placed.select("site", "^rsid$")[:: 1 if placed < _SAMPLED else _SAMPLE_STEP])
                 rows, placed = rows + block.rows, placed + block.placed.height
                 tested, weak = tested + block.tested, weak or block.weak
             if rows == before:
@@ -123,23 +124,26 @@ def survey_statistics(tables: Sequence[Table], study: str, neglogp: float, reach
 def _look(table: Table, block: pl.DataFrame, *, study: str, neglogp: float, reach: int, zero_based: bool) -> _Block:
     if zero_based:
         block = block.with_columns(pl.col("site") + 1)
-    marks = block.with_columns(significant=sumstats.reaches(block, neglogp), weak=~sumstats.reaches(block, _WEAK))
+    significant = block.with_columns(_=sumstats.reaches(block, neglogp))["_"]
+    # A file that was not thinned has a weak row within a few.
+    weak = any(rows.with_columns(_=~sumstats.reaches(rows, _WEAK))["_"].any() for rows in (block[:100], block))
     name = pl.col("study") if "study" in block.columns else pl.lit(study)
-    hits = marks.filter("significant").with_columns(study=name.cast(pl.String)).select("study", "site")
+    hits = block.select("^study$", "site").filter(significant).with_columns(study=name.cast(pl.String))
     kept = placed = table.ledger.drop(table.name, block, block["site"].is_null(), "no position")
     sites, let_go = placed["site"].to_numpy(), {}
     if len(ends := _ends_of_runs(sites)):
         wanted = _bins_near(np.concatenate([hits["site"].drop_nulls(), ends]), reach)
         kept, bins = _in_bins(wanted, placed), pl.Series(sites // _BIN).rle().struct["value"].to_numpy()
         let_go = dict.fromkeys(placed.select(name.unique()).to_series(), bins[~wanted[bins]])
-    return _Block(placed, kept, let_go, hits, block.height, marks["significant"].count(), marks["weak"].any())
+    return _Block(placed, kept, let_go, hits, block.height, significant.count(), weak)
 
 
 def _ends_of_runs(sites: Ints) -> Ints:
     """The first and last site of each run that rises along a chromosome, or none if the rows are in no order."""
-    breaks = np.flatnonzero((np.diff(sites) < 0) | (np.diff(sites // SPAN) != 0))
-    if len(breaks) >= min(_MAX_RUNS, len(sites) / _LEAST_RUN):
+    ending = (sites[1:] < sites[:-1]) | (sites[1:] ^ sites[:-1] >= SPAN)
+    if np.count_nonzero(ending) >= min(_MAX_RUNS, len(sites) / _LEAST_RUN):
         return sites[:0]
+    breaks = np.flatnonzero(ending)
     return sites[np.concatenate([[0, -1], breaks, breaks + 1])]
 
 
@@ -156,7 +160,7 @@ def _bins_near(sites: Ints, reach: int) -> np.ndarray:
     """For each _BIN of sites, whether any of it lies within `reach` of one of these."""
     wanted = np.zeros(len(CHROMOSOMES) * SPAN // _BIN, bool)
     steps = reach // _BIN + 1
-    for middle in np.unique(sites // _BIN).tolist():
+    for middle in distinct(sites // _BIN).tolist():
         wanted[max(middle - steps, 0) : middle + steps + 1] = True
     return wanted
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 
+import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
@@ -41,6 +42,8 @@ FACTORS: Schema = {
     "beta": pl.Float64,  # or z, in a file without effects; null if the direction is unknown
 }
 TRAIT_TYPES = ("quantitative", "binary")
+_HELD_BYTES = 200e6
+"""The regions of some 600 loci."""
 _MAX_THREADS = 4
 """Each holds the regions of a chromosome."""
 
@@ -89,7 +92,7 @@ def finemap_statistics(
         done = _from_published(tables, study or first.stem, options, build, chains, keep_factors)
     else:
         reach = options.window * (2 if options.ld else 1)
-        with Spill(by=pl.col("site") // SPAN) as near:
+        with Spill(by=pl.col("site") // SPAN, held=_HELD_BYTES, packed=False) as near:
             with ThreadPoolExecutor(1) as aside:
                 aside.submit(import_module, "scipy.special")  # later, it would keep every thread waiting
                 survey = survey_statistics(tables, study or first.stem, _threshold(options), reach, near)
@@ -242,8 +245,8 @@ def _prepare(table: Table, rows: pl.DataFrame, neglogp: float, size: float | Non
     signed = pl.col("alt").is_not_null() & ("beta" in rows.columns or "z" in rows.columns)
     rows = effects.with_effects(rows, prefer_p=unclear or table.layout.z_from_p).with_columns(signed=signed)
     rows = sumstats.without_repeats(table, rows, "z")
-    order = ["site", "ref", "alt"] if rows["site"].n_unique() < rows.height else ["site"]
-    return rows.sort(order), faulty.filter("significant")
+    in_order = (np.diff(rows["site"].to_numpy()) > 0).all()
+    return rows if in_order else rows.sort("site", "ref", "alt"), faulty.filter("significant")
 
 
 def _check_losses(name: str, lost: Counter[str], significant: int, ledger: Ledger) -> None:
