@@ -88,7 +88,9 @@ class Table:
             return own.ledger, [function(own, batch)] if batch.height else []
 
         blocks = progress(self.blocks(sorted(set(places.values()))), f"{self.name}, rows read", size=len)
-        for ledger, done in run_tasks(work, blocks, shared=None, threads=min(cores(), _MAX_THREADS)):
+        # One more than there are cores, since each now and then waits for the interpreter.
+        threads = min(cores() + 1, _MAX_THREADS) if cores() > 1 else 1
+        for ledger, done in run_tasks(work, blocks, shared=None, threads=threads):
             self.ledger.absorb(ledger)
             yield from done
 

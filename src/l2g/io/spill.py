@@ -68,9 +68,16 @@ class Spill:
         self._group()
         return map(_loaded, self._groups.get(group, ()))
 
-    def map(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """`function` of each part of a spill without groups, in order, worked out on two threads."""
-        return run_tasks(lambda _, part: function(_loaded(part)), self._groups[0], shared=None, threads=min(cores(), 2))
+    def drain(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """`function` of each part of a spill without groups, in order, worked out on two threads. It is left empty."""
+
+        def work(_: None, part: pl.DataFrame | Path) -> pl.DataFrame:
+            done = function(_loaded(part))
+            if isinstance(part, Path):
+                part.unlink()
+            return done
+
+        return run_tasks(work, self._groups.pop(0, []), shared=None, threads=min(cores(), 2))
 
     def lazy(self, groups: range | None = None) -> pl.LazyFrame:
         """The rows of some groups or of all, group after group. With no part among them, it has no columns."""

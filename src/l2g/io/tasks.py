@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
@@ -15,6 +16,9 @@ from l2g.version import __version__
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Done = TypeVar("Done")
+
+# Polars imports NumPy by a proxy at its first array, and fails if two threads give it their first at once.
+pl.lit(np.zeros(1))
 
 
 def cores() -> int:

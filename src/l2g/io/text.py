@@ -9,7 +9,7 @@ from xopen import xopen
 
 from l2g.errors import InputError
 
-BLOCK = 8 << 20
+BLOCK = 12 << 20
 MAX_LINE = 16 << 20
 MAX_EXPANSION = 200
 """Real tables shrink by less than 50 times. Files that unpack to under FREE_BYTES are not held to it."""

@@ -43,7 +43,16 @@ class Vocabulary:
 
     @cached_property
     def vectors(self) -> np.ndarray:
-        return self.table["vector"].to_numpy() * self.table["scale"].to_numpy()[:, None]
+        return self.vectors_of(slice(None))
+
+    def vectors_of(self, words: Ints | list[int] | slice) -> np.ndarray:
+        """Matching a name needs few, and unpacking them all is a twentieth of a small run."""
+        packed, scale = self._packed
+        return packed[words] * scale[words, None]
+
+    @cached_property
+    def _packed(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.table["vector"].to_numpy(), self.table["scale"].to_numpy()
 
     def phrase(self, name: str, *, mend: bool = False) -> Phrase:
         """With `mend`, a word that is not known is read as one that a slip of a key would explain, or as its stem."""
@@ -71,11 +80,11 @@ class Vocabulary:
 
     def query(self, wordings: Sequence[Phrase], weights: Sequence[float] | None = None) -> "Query":
         """The weighted mean of some wordings of one thing."""
-        meaning = np.zeros(self.vectors.shape[1], np.float32)
+        meaning = np.zeros(self._packed[0].shape[1], np.float32)
         spelling: dict[int, float] = {}
         for phrase, weight in zip(wordings, weights or [1.0] * len(wordings), strict=True):
             words = list(phrase.words)
-            vector, rarity = self.vectors[words].sum(axis=0), self.rarity[words]
+            vector, rarity = self.vectors_of(words).sum(axis=0), self.rarity[words]
             meaning += weight * vector / max(np.linalg.norm(vector), 1e-9)
             # A word that is not known is as rare as any.
             length = np.sqrt(rarity @ rarity + phrase.unknown * self.rarity[-1] ** 2)
@@ -161,7 +170,7 @@ class Phrases:
         if rows is None:
             return self.words.sums(query.by_word) / self._lengths[0]
         row, word = self.words.take(rows)
-        products = vocabulary().vectors[word] @ query.meaning
+        products = vocabulary().vectors_of(word) @ query.meaning
         return np.bincount(row, products, len(rows)) / self._lengths[0][rows]
 
 

@@ -112,7 +112,7 @@ def survey_statistics(tables: Sequence[Table], study: str, neglogp: float, reach
             uncounted = (replace(table, ledger=Ledger()) for table in tables)
             parts: Iterator[pl.DataFrame] = (near_hits(block.placed) for table in uncounted for block in blocks(table))
         else:
-            parts = kept.map(near_hits)
+            parts = kept.drain(near_hits)
         for part in parts:
             near.add(part)
     sampled = pl.concat(sample, how="diagonal_relaxed", rechunk=True)
