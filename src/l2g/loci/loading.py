@@ -1,7 +1,7 @@
 """From whatever the user has (credible sets, lead variants, summary statistics) to checked sets."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -13,7 +13,8 @@ from l2g.errors import InputError
 from l2g.genome.builds import parse_build, split_build
 from l2g.genome.liftover import Chain
 from l2g.io.intake import Table, as_list
-from l2g.io.ledger import Ledger
+from l2g.io.ledger import Ledger, progress
+from l2g.io.tasks import cores, run_tasks
 from l2g.loci import pooling
 from l2g.loci.checking import check_sets, sets_from_rows
 from l2g.loci.merging import merge_sets
@@ -126,10 +127,20 @@ def _pooled(
     return rows, factors, pooling.pool([done.points for done in mapped], names)
 
 
+def _release_sets(table: Table) -> Iterator[Sets]:
+    def check(_: None, batch: pl.DataFrame) -> tuple[Ledger, Sets]:
+        own = Ledger()
+        return own, check_sets(*release_sets.loci_and_members(batch, table.name, own), table.name, own)
+
+    checked = run_tasks(check, release_sets.gwas_batches(table), shared=None, threads=cores())
+    for own, sets in progress(checked, f"{table.name}, sets read", size=lambda done: done[1].loci.height):
+        table.ledger.absorb(own)
+        yield sets
+
+
 def _checked(rows: pl.DataFrame, name: str, releases: Sequence[Table], ledger: Ledger, scratch: Path | None) -> Sets:
     own = [sets_from_rows(rows, name, ledger)] if rows.height else []
-    batches = (check_sets(*batch, table.name, ledger) for table in releases for batch in release_sets.gwas_sets(table))
-    sets = merge_sets(chain(own, batches), scratch)
+    sets = merge_sets(chain(own, *map(_release_sets, releases)), scratch)
     names = sets.loci.select("study", "locus")
     if (repeated := names.filter(names.is_duplicated())).height:
         study, locus = repeated.row(0)

@@ -33,6 +33,7 @@ _NESTED_GWAS = (*_NESTED, "studyLocusId", "finemappingMethod", "confidence")
 _NESTED_QTL = (*_NESTED, "isTransQtl", "pValueMantissa", "pValueExponent")
 _SETS_TO_A_GROUP = 50_000
 """About a million members."""
+_SETS_AT_ONCE = 5_000
 _NEGLOGP = (-pl.col("pValueMantissa").log10() - pl.col("pValueExponent")).alias("neglogp")
 _IS_GWAS = pl.col("studyType").eq_missing("gwas")
 
@@ -162,20 +163,24 @@ def unfold_sets(sets: pl.DataFrame, name: str, ledger: Ledger) -> pl.DataFrame:
     return members
 
 
-def gwas_sets(table: Table) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """The loci and members of the GWAS sets in a `credible_set` table, a batch at a time."""
+def gwas_batches(table: Table) -> Iterator[pl.DataFrame]:
+    """The GWAS sets in a `credible_set` table, a row each, for `loci_and_members`."""
     for batch in _gwas_on_disk(table, table.path) if table.path else [_gwas_in_memory(table)]:
-        batch = batch.with_row_index("set")
-        loci = batch.select(
-            "set",
-            "study",
-            "locus",
-            pl.col("method").fill_null("supplied"),
-            "confidence",
-            flags=pl.lit(""),
-            lead_site=parse_ids(batch["lead"])["site"],
-        )
-        yield loci, unfold_sets(batch, table.name, table.ledger)
+        yield from batch.iter_slices(_SETS_AT_ONCE) if batch.height else [batch]
+
+
+def loci_and_members(batch: pl.DataFrame, name: str, ledger: Ledger) -> tuple[pl.DataFrame, pl.DataFrame]:
+    batch = batch.with_row_index("set")
+    loci = batch.select(
+        "set",
+        "study",
+        "locus",
+        pl.col("method").fill_null("supplied"),
+        "confidence",
+        flags=pl.lit(""),
+        lead_site=parse_ids(batch["lead"])["site"],
+    )
+    return loci, unfold_sets(batch, name, ledger)
 
 
 def _gwas_on_disk(table: Table, path: Path) -> Iterator[pl.DataFrame]:
