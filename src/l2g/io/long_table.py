@@ -58,6 +58,7 @@ class LongTable:
                 rows.schema,
                 compression="zstd",
                 compression_level=1,
+                write_statistics=[name for name, dtype in part.schema.items() if dtype.is_numeric()],
                 use_dictionary=[name for name, dtype in part.schema.items() if not dtype.is_float()],
             )
         self._writer.write_table(rows)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.genes import DATA, Genes
-from l2g.genome.intervals import Ints, distinct, expand
+from l2g.genome.intervals import Ints, expand
 from l2g.tables import CHROMOSOMES
 
 CHANNELS = ("partners", "pathway", "expression")
@@ -133,10 +133,10 @@ class Network:
         row, pathway = self.pathways.take(asked.node)
         held = (sources.study * width).take(source) + holder
         # The few pathways in play in each study are numbered afresh, from 1, to keep the table of sums small.
-        number, present = np.zeros(asked.studies * width, np.int32), distinct(held)
-        number[present] = np.arange(1, len(present) + 1)
+        number = np.zeros(asked.studies * width, np.int32)
+        number[held] = np.arange(1, len(held) + 1)
         slots, wanted = number.take(held), number.take((asked.study * width).take(row) + pathway)
-        amounts, count = weights.take(source), len(present) + 1
+        amounts, count = weights.take(source), len(held) + 1
         total = np.bincount(slots, amounts, count)
         own = np.bincount(slots * chromosomes + self.chrom[sources.node].take(source), amounts, count * chromosomes)
         return row, pathway, total.take(wanted) - own.take(wanted * chromosomes + self.chrom[asked.node].take(row))

@@ -7,7 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from l2g.io.spill import Spill
+from l2g.io.tasks import cores, run_tasks
 from l2g.tables import conform, site
+from l2g.tables.grouping import stable_order
 from l2g.tables.set_tables import BLOCK_SETS, LOCI, MEMBERS, Sets
 
 HELD_MEMBERS = 4_000_000
@@ -43,8 +45,12 @@ def _merge_on_disk(parts: Iterable[Sets], scratch: Path | None) -> Sets:
             unsorted.add(members.with_columns(stretch=stretch.gather(members["set"] - (loci["set"].min() or 0))))
             all_loci.append(loci)
         loci, renumber = _sort_loci(pl.concat(all_loci))
-        for number in unsorted.groups():
-            blocks.add(_sort_members(pl.concat(unsorted.parts(number)), renumber))
+
+        def in_order(_: None, stretch: int) -> pl.DataFrame:
+            return _sort_members(pl.concat(unsorted.parts(stretch)), renumber)
+
+        for members in run_tasks(in_order, unsorted.groups(), shared=None, threads=min(cores(), 2)):
+            blocks.add(members)
     return Sets(loci, blocks)
 
 
@@ -63,4 +69,5 @@ def _sort_loci(loci: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
 
 
 def _sort_members(members: pl.DataFrame, renumber: pl.Series) -> pl.DataFrame:
-    return conform(members, MEMBERS).with_columns(set=renumber.gather(members["set"])).sort("set", maintain_order=True)
+    members = conform(members, MEMBERS).with_columns(set=renumber.gather(members["set"])).rechunk()
+    return members[stable_order(members["set"].to_numpy())]

@@ -20,7 +20,7 @@ def assemble(
     """set, chrom, gene_row, distance and the wanted features. The grid's pairs bring those of the whole study."""
     parts = [
         distance_features(grid, wanted),
-        qtl_features(grid, search, regional),
+        qtl_features(grid, search, regional, wanted),
         chromatin_features(grid, search, wanted),
         pathogenicity_features(grid, search),
     ]

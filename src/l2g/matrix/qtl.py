@@ -1,5 +1,6 @@
 """Features from colocalisation with molecular QTLs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,14 +47,20 @@ class Regional:
         return conform(pl.concat(by_measure), QTL_HITS).drop_nulls("value")
 
 
-def qtl_features(grid: Grid, search: Search, regional: Regional) -> Columns:
+def qtl_features(grid: Grid, search: Search, regional: Regional, wanted: Collection[str]) -> Columns:
     supplied = regional.kinds.union(*(source.kinds for source in search.sources))
     if not supplied & set(QTL_KINDS):
         return {}
     found = [search.qtls(source) for source in search.having("qtl_members")]
     parts = [*(hits.best for hits in found), *([regional.hits()] if regional.pairs.height else [])]
     hits = pl.concat(parts or [pl.DataFrame(schema=QTL_HITS)])
-    every = grid.place(hits.filter(~pl.col("trans"))).with_columns(
+    stems = {
+        measure: (stem, floor)
+        for measure, stem, floor in (("clpp", "pics_clpp", LN_CLPP_FLOOR), ("llr", "coloc_llr", LLR_FLOOR))
+        if any(stem in name for name in wanted)
+    }
+    hits = hits.drop("study", "tissue", "source").filter(~pl.col("trans"), pl.col("measure").is_in(["h4", *stems]))
+    every = grid.place(hits).with_columns(
         log=pl.when(pl.col("measure") == "clpp")
         .then(pl.col("value").log().clip(LN_CLPP_FLOOR, 0))
         .otherwise(pl.col("value").clip(LLR_FLOOR, LLR_CEILING))
@@ -68,7 +75,7 @@ def qtl_features(grid: Grid, search: Search, regional: Regional) -> Columns:
         comparable = (lacking == 0) & (f"{kind}_factors" in supplied)
         if kind in regional.kinds and regional.with_factors is not None:
             comparable |= regional.with_factors.to_numpy()
-        for measure, stem, floor in (("clpp", "pics_clpp", LN_CLPP_FLOOR), ("llr", "coloc_llr", LLR_FLOOR)):
+        for measure, (stem, floor) in stems.items():
             best = hits.filter(kind=kind, measure=measure)
             if measure == "llr":  # a set that has a value was comparable, whatever else is known of it
                 comparable[best["set"].to_numpy()] = True

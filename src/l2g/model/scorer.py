@@ -114,7 +114,8 @@ class Model:
         folds = np.array([self.manifest["folds"][chrom] for chrom in CHROMOSOMES])
         parts = []
         for fold, rows in places_of(folds[matrix["chrom"].to_physical().to_numpy()]).items():
-            block, own = inputs.take(rows, axis=1), standing and standing.take(rows)
+            block = inputs if len(rows) == matrix.height else inputs.take(rows, axis=1)
+            own = standing and standing.take(rows)
             parts.append(
                 _Fold(fold, rows, block, sets[rows], own, self.member(FULL, fold).judge(block, sets[rows], own))
             )

@@ -14,6 +14,7 @@ from l2g.genome.genes import Genes
 from l2g.matrix.catalog import LLR_CEILING, LLR_FLOOR, LN_CLPP_FLOOR
 from l2g.results.ranking import PAIR, with_names
 from l2g.tables import QTL_KINDS, conform, site_chrom, site_pos, variant_name
+from l2g.tables.grouping import Runs, stable_order
 from l2g.tables.output_tables import EVIDENCE
 from l2g.tables.set_tables import Sets
 
@@ -74,15 +75,25 @@ def evidence_table(rows: pl.DataFrame, sets: Sets, genes: Genes) -> pl.DataFrame
 
 def loci_reached(search: Search, regional: pl.DataFrame) -> Counter[tuple[str, str]]:
     """By kind and source, the number of sets of which it says anything, for any gene."""
-    annotated = search.consequences().select("set", "source", "polyphen").filter(pl.col("source") != "by position")
-    found = [regional, _labelled(annotated, kind="vep"), _labelled(annotated.drop_nulls("polyphen"), kind="polyphen")]
+    reached = Counter[tuple[str, str]]()
+
+    def count(kind: str, name: str, hits: pl.DataFrame) -> None:
+        if sets := hits["set"].n_unique():
+            reached[kind, name] += sets
+
+    for (kind, name), pairs in regional.group_by("kind", "source"):
+        count(kind, name, pairs)
+    for source in search.having("consequences"):
+        annotated = search.consequences().select("set", "polyphen", "source").filter(source=source.name)
+        count("vep", source.name, annotated)
+        count("polyphen", source.name, annotated.drop_nulls("polyphen"))
     for source in search.having("qtl_members"):
         cis = search.qtls(source).best.select("set", "kind", "trans").filter(~pl.col("trans"))
-        found.append(_labelled(cis.unique(), source=source.name))
+        for kind in QTL_KINDS:
+            count(kind, source.name, cis.filter(kind=kind))
     for source in search.having("links"):
-        found.append(_labelled(search.links(source).select("set").unique(), kind="link", source=source.name))
-    counts = (hits.select("kind", "source", "set").unique().group_by("kind", "source").len() for hits in found)
-    return Counter({(kind, source): sets for part in counts for kind, source, sets in part.rows()})
+        count("link", source.name, search.links(source))
+    return reached
 
 
 def _labelled(rows: pl.DataFrame, **labels: str) -> pl.DataFrame:
@@ -97,8 +108,11 @@ def _among(keys: pl.DataFrame) -> pl.Expr:
 
 def _strongest(hits: pl.DataFrame, score: str, *tie_breaks: str) -> pl.DataFrame:
     """Each pair's hit with the largest PIP times score."""
-    weight = pl.col("pip") * pl.col(score)
-    best = hits.filter(pl.col(score) > 0, weight == weight.max().over(PAIR))
+    hits = hits.filter(pl.col(score) > 0)
+    order = stable_order(*(hits[name].to_numpy() for name in PAIR))
+    pairs = Runs.of(*(hits[name].to_numpy()[order] for name in PAIR))
+    weight = (hits["pip"] * hits[score]).to_numpy()[order]
+    best = hits[order[weight == pairs.spread(pairs.max(weight))]]
     return best.sort("member_row", *tie_breaks).unique(PAIR, keep="last")
 
 

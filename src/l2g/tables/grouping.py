@@ -34,16 +34,22 @@ class Runs:
         return self.spread(np.arange(len(self.starts)))
 
     def max(self, values: np.ndarray) -> np.ndarray:
-        return np.maximum.reduceat(values, self.starts)
+        return self._reduced(np.maximum, values)
 
     def min(self, values: np.ndarray) -> np.ndarray:
-        return np.minimum.reduceat(values, self.starts)
+        return self._reduced(np.minimum, values)
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self.starts)
+        return self._reduced(np.add, values)
+
+    def _reduced(self, by: np.ufunc, values: np.ndarray) -> np.ndarray:
+        # Runs are often all of one row, and NumPy takes ten times as long over a run as over a row.
+        return values.copy() if len(values) == len(self.starts) else by.reduceat(values, self.starts)
 
     def arg_max(self, values: np.ndarray, *, last: bool = False) -> Ints:
         """For each run, the first row with its largest value, or the last. No value may be NaN."""
+        if len(values) == len(self.starts):
+            return self.starts
         tops = np.flatnonzero(values == self.spread(self.max(values)))
         return tops[np.searchsorted(tops, self.starts + self.sizes) - 1 if last else np.searchsorted(tops, self.starts)]
 

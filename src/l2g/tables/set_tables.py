@@ -107,5 +107,5 @@ class Sets:
     def slice(self, start: int, stop: int) -> "Sets":
         """The sets from `start` up to `stop`, numbered from 0 again, with their members in memory."""
         members = self.between(start, stop).collect(engine="in-memory").rechunk()
-        renumber = pl.col("set") - start
+        renumber = (pl.col("set") - start).set_sorted()  # which spares each window over sets a hash table
         return Sets(self.loci[start:stop].with_columns(renumber), members.with_columns(renumber))
