@@ -92,8 +92,7 @@ class Result:
         with new_folder(out, force=force, ours=earlier_files(Path(out)), inputs=self._inputs) as work:
             if platform_table:
                 tables["l2g_prediction"] = LongTable(work.parent)
-                for part in self._prepared.each_shard(shard_predictions):
-                    tables["l2g_prediction"].add(part)
+                tables["l2g_prediction"].extend(self._prepared.each_shard(shard_predictions))
             writers = [partial(write_table, table, work / f"{name}.{format}") for name, table in tables.items()]
             writers.append(partial(write_figure_data, self.findings, work))
             if report:  # first, since it is mostly Python's work, and Polars can write the tables beside it

@@ -89,8 +89,7 @@ def feature_tables(options: FeatureOptions) -> LongTable:
             names += [name for name in run.setting.gene_scores.columns[1:] if name not in names]
         shards = run.using(features=names).each_shard(shard_features)
     matrix = LongTable(_scratch(out))
-    for part in shards:
-        matrix.add(part)
+    matrix.extend(shards)
     run.ledger.tell_dropped()
     if out is not None:
         save_table(matrix, out, force=force, inputs=files_read(run))

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,10 @@ class LongTable:
         self.rows, self._bytes = self.rows + part.height, self._bytes + spill.memory_of(part)
         while self._held and self._bytes > spill.HELD_BYTES:
             self._write(self._held.pop(0))
+
+    def extend(self, parts: Iterable[pl.DataFrame]) -> None:
+        for part in parts:
+            self.add(part)
 
     def lazy(self) -> pl.LazyFrame:
         return pl.scan_parquet(path, glob=False) if (path := self._finished()) else pl.concat(self._held).lazy()

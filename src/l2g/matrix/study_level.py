@@ -65,8 +65,9 @@ class StudyLevel:
         """The protein-coding candidates, some whole studies at a time: set, gene_row, distance and the features."""
         with Batches(self.sets.study_row, self.scratch, self.threads) as members:
             # A release's members wait on disk in the order of the genome, so they are dealt out in one pass.
-            for start in range(0, self.sets.loci.height, _DEALT_AT_ONCE):
-                members.add(self.sets.between(start, start + _DEALT_AT_ONCE).select(*_PLACES).collect())
+            starts = range(0, self.sets.loci.height, _DEALT_AT_ONCE)
+            for stretch in run_tasks(_places, starts, shared=self.sets, threads=min(self.threads, 2)):
+                members.add(stretch)
             batches = places_of(members.of_locus).items()
             done = run_tasks(self._of_batch, batches, shared=members, threads=min(self.threads, len(batches) or 1))
             yield from progress(done, "Studies, batches done", len(batches))
@@ -129,6 +130,10 @@ class StudyLevel:
             for part in found
         ]
         return pl.concat([pl.DataFrame(schema=_EVIDENCE), *parts], rechunk=True)
+
+
+def _places(sets: Sets, start: int) -> pl.DataFrame:
+    return sets.between(start, start + _DEALT_AT_ONCE).select(*_PLACES).collect()
 
 
 def _literals(labels: Mapping[str, str]) -> dict[str, pl.Expr]:

@@ -1,7 +1,8 @@
 """The output tables: those of one shard, and how a run's are put together from them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import polars as pl
 from l2g.evidence.search import Search
 from l2g.genome.genes import Genes
 from l2g.io.batches import Batches
+from l2g.io.ledger import progress
 from l2g.io.long_table import LongTable
 from l2g.io.spill import Spill
 from l2g.io.tasks import run_tasks
@@ -93,7 +95,7 @@ def run_tables(
     chromosome = sets.loci["chrom"].to_physical().fill_null(0).to_numpy()
     explained, calls = Batches(sets.study_row, scratch, threads), Batches(chromosome, scratch)
     gene_rows, reached = set[int](), Counter[tuple[str, str]]()
-    with Spill(scratch) as local, Spill(scratch, by=pl.col("shard")) as of_studies:
+    with Spill(scratch) as local, ThreadPoolExecutor(1) as aside:
         for number, shard in enumerate(shards):
             tables["scores"].add(shard.scores)
             tables["loci"].add(shard.loci)
@@ -103,22 +105,42 @@ def run_tables(
             calls.add(shard.calls)
             gene_rows.update(shard.gene_rows)
             reached += shard.reached
-        # Partner genes lie in other shards, and finding them costs a pass over each study, so it is done once.
-        for rows in run_tasks(_with_ranks, explained.drain(), shared=study_evidence, threads=threads):
-            of_studies.add(rows)
-
-        def all_evidence(_: None, number: int) -> pl.DataFrame:
-            rows = pl.concat([*local.parts(number), *of_studies.parts(number)], how="diagonal_relaxed")
-            return evidence_table(rows, sets, genes)
-
-        for rows in run_tasks(all_evidence, local.groups(), shared=None, threads=threads):
-            tables["evidence"].add(rows)
-    for part in gene_table(calls.drain(), sets, genes, ld_checked=ld_checked, scratch=scratch):
-        tables["genes"].add(
-            part if drug_targets is None else part.join(drug_targets, on="gene_id", how="left", maintain_order="left")
-        )
+        by_gene = gene_table(calls.drain(), sets, genes, ld_checked=ld_checked, scratch=scratch)
+        gathering = aside.submit(tables["genes"].extend, (_with_drugs(part, drug_targets) for part in by_gene))
+        tables["evidence"].extend(_all_evidence(local, explained, study_evidence, sets, genes, scratch, threads))
+    gathering.result()
     return RunTables(tables, sorted(gene_rows), reached)
 
 
-def _with_ranks(study_evidence: Callable[[pl.DataFrame], pl.DataFrame], pairs: pl.DataFrame) -> pl.DataFrame:
-    return study_evidence(pairs).join(pairs.select(*PAIR, "rank", "shard"), on=PAIR, maintain_order="left")
+def _with_drugs(targets: pl.DataFrame, drug_targets: pl.DataFrame | None) -> pl.DataFrame:
+    if drug_targets is None:
+        return targets
+    return targets.join(drug_targets, on="gene_id", how="left", maintain_order="left")
+
+
+def _all_evidence(
+    local: Spill,
+    explained: Batches,
+    study_evidence: Callable[[pl.DataFrame], pl.DataFrame],
+    sets: Sets,
+    genes: Genes,
+    scratch: Path | None,
+    threads: int,
+) -> Iterator[pl.DataFrame]:
+    """EVIDENCE, shard by shard. Partner genes lie in other shards, so they are found afterwards, study by study."""
+
+    def with_ranks(_: None, pairs: pl.DataFrame) -> pl.DataFrame:
+        return study_evidence(pairs).join(pairs.select(*PAIR, "rank", "shard"), on=PAIR, maintain_order="left")
+
+    def of_shard(of_studies: Spill, number: int) -> pl.DataFrame:
+        rows = pl.concat([*local.parts(number), *of_studies.parts(number)], how="diagonal_relaxed")
+        return evidence_table(rows, sets, genes)
+
+    with Spill(scratch, by=pl.col("shard")) as of_studies:
+        found = run_tasks(with_ranks, explained.drain(), shared=None, threads=threads)
+        for rows in progress(found, "Evidence from studies, batches done"):
+            of_studies.add(rows)
+        shards = local.groups()
+        yield from progress(
+            run_tasks(of_shard, shards, shared=of_studies, threads=threads), "Evidence, shards", len(shards)
+        )
