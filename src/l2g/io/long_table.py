@@ -63,7 +63,7 @@ class LongTable:
                 compression="zstd",
                 compression_level=1,
                 write_statistics=[name for name, dtype in part.schema.items() if dtype.is_numeric()],
-                use_dictionary=[name for name, dtype in part.schema.items() if not dtype.is_float()],
+                use_dictionary=[name for name, dtype in part.schema.items() if dtype == pl.String],
             )
         self._writer.write_table(rows)
 

@@ -84,7 +84,7 @@ class Spill:
         wanted = [group for group in self.groups() if groups is None or group in groups]
         parts = [part for group in wanted for part in self._groups[group]]
         if parts and isinstance(parts[0], Path):  # then all are
-            return _scan(cast(list[Path], parts))
+            return pl.scan_ipc(cast(list[Path], parts), glob=False)
         return pl.concat(cast(list[pl.DataFrame], parts) or [pl.DataFrame()]).lazy()
 
     def collect(self) -> pl.DataFrame:
@@ -126,11 +126,8 @@ class Spill:
     def _write(self, part: pl.DataFrame) -> Path:
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix=".l2g-", dir=self._scratch)
         self._files += 1
-        path = Path(self._folder.name) / f"{self._files}.{'parquet' if self._packed else 'arrow'}"
-        if self._packed:
-            part.write_parquet(path, compression="lz4", statistics=False)
-        else:
-            part.write_ipc(path)
+        path = Path(self._folder.name) / f"{self._files}.arrow"
+        part.write_ipc(path, compression="lz4" if self._packed else "uncompressed")
         return path
 
 
@@ -144,12 +141,8 @@ def within(sites: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray
     return np.searchsorted(np.sort(lows), sites, "right") > np.searchsorted(np.sort(highs), sites, "left")
 
 
-def _scan(files: list[Path]) -> pl.LazyFrame:
-    return pl.scan_parquet(files, glob=False) if files[0].suffix == ".parquet" else pl.scan_ipc(files, glob=False)
-
-
 def _loaded(part: pl.DataFrame | Path) -> pl.DataFrame:
-    return _scan([part]).collect() if isinstance(part, Path) else part
+    return pl.scan_ipc(part, glob=False).collect() if isinstance(part, Path) else part
 
 
 def _sorted(rows: pl.DataFrame) -> pl.DataFrame:

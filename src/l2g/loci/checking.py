@@ -5,10 +5,10 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.io.ledger import Ledger
 from l2g.loci.coverage import least_member_pip
-from l2g.loci.merging import in_genome_order
+from l2g.loci.merging import merge_sets
 from l2g.readers.loci.members import ROUNDING, drop_repeats, rescale
-from l2g.tables import add_flag, site, site_chrom, site_pos
-from l2g.tables.set_tables import MEMBERS, Sets
+from l2g.tables import add_flag, conform, site, site_chrom, site_pos
+from l2g.tables.set_tables import LOCI, MEMBERS, Sets
 
 MAX_VARIANTS = 200_000
 """In one set."""
@@ -24,11 +24,14 @@ def sets_from_rows(rows: pl.DataFrame, name: str, ledger: Ledger) -> Sets:
     loci = rows.group_by(keys).agg(pl.col("method", "trait").first(), pl.col("flags").max()).with_row_index("set")
     members = rows.join(loci.select(*keys, "set"), on=keys).drop_nulls(["pos", "pip"])
     members = members.with_columns(site=site(), z=(pl.col("beta") / pl.col("se")).abs().fill_nan(None))
-    return check_sets(loci, members.drop(*keys, "method", "flags", "trait"), name, ledger)
+    return merge_sets([check_sets(loci, members.drop(*keys, "method", "flags", "trait"), name, ledger)])
 
 
 def check_sets(loci: pl.DataFrame, members: pl.DataFrame, name: str, ledger: Ledger) -> Sets:
-    """`loci` has set (its row number), study, locus, method and flags, and perhaps trait, confidence and lead_site."""
+    """`loci` has set (its row number), study, locus, method and flags, and perhaps trait, confidence and lead_site.
+
+    The sets keep their order until `merge_sets` gives them the genome's.
+    """
 
     def describe(number: int) -> str:
         return f"{name}, locus {loci['locus'][number]!r} of {loci['study'][number]!r}"
@@ -61,7 +64,7 @@ def check_sets(loci: pl.DataFrame, members: pl.DataFrame, name: str, ledger: Led
         .with_columns(add_flag(pl.col("total").is_null(), "no_usable_variant"))
         .with_columns(chrom=site_chrom("lead_site"), lead_pos=site_pos("lead_site"))
     )
-    return in_genome_order(loci, members)
+    return Sets(conform(loci.sort("set"), LOCI), conform(members, MEMBERS))
 
 
 def _rank(members: pl.DataFrame, loci: pl.DataFrame) -> pl.DataFrame:

@@ -18,23 +18,18 @@ _STRETCH = 1 << 26
 """Sites. The members of the loci in one stretch are sorted together."""
 
 
-def in_genome_order(loci: pl.DataFrame, members: pl.DataFrame) -> Sets:
-    loci, renumber = _sort_loci(loci)
-    return Sets(loci, _sort_members(members, renumber))
-
-
 def merge_sets(parts: Iterable[Sets], scratch: Path | None = None) -> Sets:
-    """Several parts as one. `scratch` is where their members may wait."""
+    """Several parts as one, in the order of the genome. `scratch` is where their members may wait."""
     parts, held, size = iter(parts), [], 0
     for part in parts:
         held.append(part)
         size += part.members.height
         if size > HELD_MEMBERS and len(held) > 1:
             return _merge_on_disk(chain((held.pop() for _ in range(len(held))), parts), scratch)
-    if len(held) <= 1:
-        return held[0] if held else Sets(pl.DataFrame(schema=LOCI), pl.DataFrame(schema=MEMBERS))
-    loci, members = zip(*_numbered_on(held), strict=True)
-    return in_genome_order(pl.concat(loci), pl.concat(members))
+    numbered = _numbered_on(held or [Sets(pl.DataFrame(schema=LOCI), pl.DataFrame(schema=MEMBERS))])
+    all_loci, members = zip(*numbered, strict=True)
+    loci, renumber = _sort_loci(pl.concat(all_loci))
+    return Sets(loci, _sort_members(pl.concat(members), renumber))
 
 
 def _merge_on_disk(parts: Iterable[Sets], scratch: Path | None) -> Sets:

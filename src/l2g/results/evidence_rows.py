@@ -69,7 +69,8 @@ def with_variants(items: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
 
 def evidence_table(rows: pl.DataFrame, sets: Sets, genes: Genes) -> pl.DataFrame:
     """Gene by gene in order of `rank`, and then the genes that are no candidates."""
-    rows = rows.sort("set", "rank", "gene_row", nulls_last=True, maintain_order=True)
+    place = rows["rank"].fill_null(rows["gene_row"] + genes.table.height + 1)
+    rows = rows.rechunk()[stable_order(rows["set"].to_numpy(), place.to_numpy())]
     return conform(with_names(rows, sets, genes), EVIDENCE).with_columns(pl.col("value").round_sig_figs(6))
 
 
