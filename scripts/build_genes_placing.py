@@ -5,9 +5,10 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints, gap, overlaps
+from l2g.genome.intervals import gap, overlaps
 from l2g.genome.liftover import Chain
 from l2g.tables import CHROM, CHROMOSOMES, SPAN, site
+from l2g.tables.grouping import Ints
 
 REACH = 1_000_000
 """A gene that the other build lacks is still a candidate for variants this near, so it is placed beside them."""

@@ -62,3 +62,9 @@ def test_a_stray_quotation_mark_is_text_only_between_tabs():
 def test_a_row_that_may_be_cut_or_shifted_is_refused(content, separator):
     with pytest.raises(InputError, match=r"line 6: \d fields where the header has 3"):
         split(content, separator)
+
+
+@pytest.mark.parametrize("content", ["a,b\nc,d,e,f\n", "c,d,e,f\na,b\n", "a,b,c\nc,d,e,f,g\n\n"])
+def test_a_long_line_is_refused_though_a_short_one_makes_the_separators_add_up(content):
+    with pytest.raises(InputError, match=r"[45] fields where the header has 3"):
+        Lines("file", ",", 3, [0], content.encode(), 1, content.count("\n")).split(Ledger())

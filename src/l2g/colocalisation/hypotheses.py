@@ -15,9 +15,8 @@ from scipy import sparse
 
 from l2g.colocalisation.direction import majority
 from l2g.errors import InputError
-from l2g.genome.intervals import Ints
 from l2g.loci.finemapping.abf import Floats
-from l2g.tables.grouping import Runs
+from l2g.tables.grouping import Ints, Runs
 
 HYPOTHESES = ("h0", "h1", "h2", "h3", "h4")
 MIN_OVERLAP = 0.5

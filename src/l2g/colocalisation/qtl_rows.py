@@ -12,14 +12,13 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.genome.builds import check_build, fit_variants
-from l2g.genome.intervals import Ints
 from l2g.io import fields, tabix
 from l2g.io.intake import Table
 from l2g.io.spill import Spill, within
 from l2g.readers.evidence import qtl_statistics
 from l2g.readers.statistics import sumstats
 from l2g.tables import SPAN
-from l2g.tables.grouping import Runs, numbered
+from l2g.tables.grouping import Ints, Runs, numbered
 
 REACH = 2_500_000
 """A trait is tested 1 Mb either side of its gene, so this holds the whole of any region that holds the site."""

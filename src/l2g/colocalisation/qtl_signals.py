@@ -8,7 +8,6 @@ import polars as pl
 from l2g.colocalisation.direction import sure_sign
 from l2g.colocalisation.hypotheses import Side
 from l2g.colocalisation.qtl_rows import REACH, QtlRows
-from l2g.genome.intervals import Ints
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.loci.finemapping import abf, effects
@@ -16,7 +15,7 @@ from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.susie import MIN_LOG_FACTOR
 from l2g.readers.pvalues import neglogp_from_z
 from l2g.readers.statistics import sumstats
-from l2g.tables.grouping import Runs
+from l2g.tables.grouping import Ints, Runs
 
 MIN_NEGLOGP = 5.0
 """For the lead of a real cis signal: about 1% after allowing for a thousand independent variants."""

@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 
 from l2g.colocalisation.direction import aligned_sign, direction_of
-from l2g.genome.intervals import Ints, expand
 from l2g.tables import SPAN
-from l2g.tables.grouping import Runs, stable_order
+from l2g.tables.grouping import Ints, Runs, expand, stable_order
 
 _AT_ONCE = 500_000
 """Variants that are looked at together."""

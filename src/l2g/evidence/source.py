@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from l2g.evidence.store import Store
-from l2g.genome.intervals import Ints
 from l2g.tables import evidence_tables
+from l2g.tables.grouping import Ints
 
 SCHEMAS = {
     "qtl_members": evidence_tables.QTL_MEMBERS,

@@ -15,9 +15,9 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.evidence.checksums import Checksums
-from l2g.genome.intervals import Ints
 from l2g.io import spill
 from l2g.tables import Schema
+from l2g.tables.grouping import Ints
 
 ROW_GROUP = 8192
 """Small, so that a scattered few hundred loci read a small part of the file."""

@@ -18,9 +18,10 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.genome.genes import DATA
-from l2g.genome.intervals import Ints, contains, distinct
+from l2g.genome.intervals import contains, distinct
 from l2g.genome.rsids import look_up
 from l2g.tables import CHROMOSOMES, SPAN
+from l2g.tables.grouping import Ints
 
 BUILDS = ("GRCh37", "GRCh38")
 _NAMES = {"GRCh37": r"(grch|b|build)?37|hg19", "GRCh38": r"(grch|b|build|hg)?38"}

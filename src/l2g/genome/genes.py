@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.id_index import IdIndex
-from l2g.genome.intervals import Ints, overlaps
+from l2g.genome.intervals import overlaps
 from l2g.tables import WINDOW, conform, site
 from l2g.tables.gene_tables import GENES
+from l2g.tables.grouping import Ints
 
 DATA = Path(__file__).resolve().parent.parent / "data"
 

@@ -3,14 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from l2g.tables.grouping import Ints
-
-
-def expand(low: Ints, high: Ints) -> tuple[Ints, Ints]:
-    """Every (i, j) with low[i] <= j < high[i]."""
-    counts = np.maximum(high - low, 0)
-    rows = np.repeat(np.arange(len(counts)), counts)
-    return rows, np.arange(len(rows)) + (low - (np.cumsum(counts) - counts)).take(rows)
+from l2g.tables.grouping import Ints, expand
 
 
 def points_within(starts: Ints, ends: Ints, points: Ints) -> tuple[Ints, Ints]:

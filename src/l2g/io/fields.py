@@ -57,11 +57,20 @@ def label(frame: pl.DataFrame, column: str) -> pl.Series:
 
 
 def by_spelling(
-    frame: pl.DataFrame, column: str, clean: Callable[[pl.Series], pl.Series] = lambda spellings: spellings
+    frame: pl.DataFrame,
+    column: str,
+    clean: Callable[[pl.Series], pl.Series] = lambda spellings: spellings,
+    *,
+    is_clean: str | None = None,
 ) -> pl.Series:
-    """`clean(text(frame, column))`, much faster for a column of few values, since each is cleaned once."""
+    """`clean(text(frame, column))`, much faster for a column of few values, since each is cleaned once.
+
+    `is_clean` is a pattern of spellings that it would leave as they are.
+    """
     raw = _strings(frame, column)
     spellings = raw.unique().drop_nulls()
+    if is_clean and spellings.str.contains(is_clean).all():
+        return raw
     values = clean(_trimmed(spellings))
     if values.equals(spellings, check_dtypes=True):
         return raw
@@ -180,7 +189,7 @@ def allele(frame: pl.DataFrame, column: str) -> pl.Series:
     """Upper-case bases or a symbol such as <DEL>. Anything else (I, D, -, !, *) is unknown, so null."""
     if column not in frame.columns or frame[column].null_count() == frame.height:
         return pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias(column)
-    return by_spelling(frame, column, _bases)
+    return by_spelling(frame, column, _bases, is_clean=r"^[ACGTN]+$")
 
 
 def _bases(spellings: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ class LongTable:
         self._scratch, self._bytes = scratch, 0.0
         self._held: list[pl.DataFrame] = []
         self._writer: Any = None
+        self._closing = threading.Lock()
         self._folder: tempfile.TemporaryDirectory[str] | None = None
 
     def add(self, part: pl.DataFrame) -> None:
@@ -70,5 +72,6 @@ class LongTable:
     def _finished(self) -> Path | None:
         if not self._folder:
             return None
-        self._writer.close()
+        with self._closing:
+            self._writer.close()
         return Path(self._writer.where)

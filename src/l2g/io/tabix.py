@@ -19,6 +19,7 @@ from l2g.io import fields, text
 from l2g.io.intake import Table, existing_file
 from l2g.io.splitting import TextRows
 from l2g.tables import CHROMOSOMES, SPAN
+from l2g.tables.grouping import Ints, expand
 
 MAX_INDEX = 256 << 20
 """Bytes, unpacked. That of a whole genome has about 10 million."""
@@ -77,20 +78,34 @@ def _parse_index(content: bytes) -> _Index | None:
     shift, depth, _ = take("3I") if csi else (14, 5, take("I"))
     _, chrom, pos, _, _, _, names_length = take("7I")
     sequences = take(f"{names_length}s" + "4x" * csi)[0].decode().split("\0")[:-1]
-    chunks = []
+    # A bin has its number, in a .csi eight more bytes, and the count of the pairs of offsets that follow.
+    words, head = np.frombuffer(content, "<u4", (len(content) - place) // 4, place), 4 if csi else 2
+    word, at, bins = words.astype(np.uint32).data, 0, []
     for sequence in range(len(sequences)):
-        for _ in range(*take("I")):
-            number, count = take("I8xI" if csi else "II")
-            offsets = take(f"{2 * count}Q")
-            # Bins are numbered level by level, and each level has eight times those of the one above.
-            level = ((7 * number + 1).bit_length() - 1) // 3
-            if level <= depth:  # beyond them, one holds counts
-                width = 1 << min(shift + 3 * (depth - level), 40)
-                low = (number - (8**level - 1) // 7) * width
-                chunks += [(sequence, low, low + width, *offsets[i : i + 2]) for i in range(0, 2 * count, 2)]
+        count, at = word[at], at + 1
+        for _ in range(count):
+            bins.append((sequence, at))
+            at += head + 4 * word[at + head - 1]
         if not csi:
-            take(f"{8 * take('I')[0]}x")  # the linear index, of use only for long intervals
-    return _Index((chrom - 1, pos - 1), sequences, np.array(chunks, np.int64).reshape(-1, 5))
+            at += 1 + 2 * word[at]  # the linear index, of use only for long intervals
+    if at > len(words):
+        return None
+    owner, start = np.array(bins, np.int64).reshape(-1, 2).T
+    row, pair = expand(np.zeros_like(start), words[start + head - 1].astype(np.int64))
+    halves = words[(start[row] + head + 4 * pair)[:, None] + np.arange(4)].astype(np.int64)
+    low, high = _bases(words[start[row]].astype(np.int64), shift, depth)
+    chunks = np.column_stack([owner[row], low, high, halves[:, ::2] | halves[:, 1::2] << 32])
+    return _Index((chrom - 1, pos - 1), sequences, chunks[low >= 0])
+
+
+def _bases(bins: Ints, shift: int, depth: int) -> tuple[Ints, Ints]:
+    """The bases that each bin lies between, or -1 for the one beyond the last level, which holds counts."""
+    # Bins are numbered level by level, and each level has eight times those of the one above.
+    firsts = (8 ** np.arange(12) - 1) // 7
+    level = np.searchsorted(firsts, bins, "right") - 1
+    width = 1 << np.clip(shift + 3 * (depth - level), 0, 40)
+    low = np.where(level <= depth, (bins - firsts[level]) * width, -1)
+    return low, low + width
 
 
 def _spans(index: _Index, lows: np.ndarray, highs: np.ndarray) -> list[list[int]]:

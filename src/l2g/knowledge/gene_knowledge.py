@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints
 from l2g.knowledge.named_sets import USERS, Matches, embedded_sets, user_sets
 from l2g.knowledge.network import embedded_network
 from l2g.knowledge.traits import Trait
 from l2g.readers.annotation.gene_sets import GeneSets
+from l2g.tables.grouping import Ints
 
 SOURCES = {
     "phenotype": ("mendelian", "Mendelian"),

@@ -7,9 +7,9 @@ from functools import cache, cached_property
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints
 from l2g.knowledge.network import Lists, embedded_network, knowledge_table
 from l2g.knowledge.phrases import Phrases, Query, vocabulary
+from l2g.tables.grouping import Ints
 
 USERS = "gene_sets"
 """The source of the sets that a user gives."""

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.genes import DATA, Genes
-from l2g.genome.intervals import Ints, expand
 from l2g.tables import CHROMOSOMES
+from l2g.tables.grouping import Ints, expand
 
 CHANNELS = ("partners", "pathway", "expression")
 """The ways in which two genes can be alike."""

@@ -11,9 +11,9 @@ from string import ascii_lowercase
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints
 from l2g.knowledge.network import Lists, knowledge_table
 from l2g.knowledge.plain_words import words_of
+from l2g.tables.grouping import Ints
 
 _SHORTEST_MENDED = 5
 _LONGEST_MENDED = 30

@@ -10,6 +10,7 @@ from l2g.io.ledger import Ledger
 from l2g.loci.study_files import folder_name, study_names, without_digits
 from l2g.readers.loci.locus_names import FAR
 from l2g.tables import site
+from l2g.tables.grouping import numbered
 
 _KEYS = ("file", "study", "locus")
 _SAME_SIGNAL = 0.5
@@ -64,8 +65,11 @@ def pool(tables: Sequence[pl.DataFrame | None], names: pl.DataFrame) -> pl.DataF
         parts := [rows.with_columns(file=pl.lit(number)) for number, rows in enumerate(tables) if rows is not None]
     ):
         return None
-    rows = pl.concat(parts).join(names, on=_KEYS, nulls_equal=True, maintain_order="left")
-    return rows.with_columns(study="final_study", locus="final_locus").drop("file", "final_study", "final_locus")
+    rows = pl.concat(parts)
+    numbers, firsts = numbered(keys := rows.select(_KEYS))
+    own = keys[firsts].join(names, on=_KEYS, how="left", nulls_equal=True, maintain_order="left")
+    final = own.select(study="final_study", locus="final_locus", kept=pl.col("final_study").is_not_null())[numbers]
+    return rows.drop("file").with_columns(final["study"], final["locus"]).filter(final["kept"])
 
 
 def _span(rows: pl.DataFrame) -> int:

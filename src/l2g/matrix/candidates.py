@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.genes import Genes
-from l2g.genome.intervals import Ints, gap
+from l2g.genome.intervals import gap
 from l2g.tables import SPAN, WINDOW, site
+from l2g.tables.grouping import Ints
 from l2g.tables.set_tables import Sets
 
 PAIRS = {"set": pl.UInt32, "gene_row": pl.UInt32, "distance": pl.Int64}

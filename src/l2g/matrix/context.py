@@ -12,10 +12,9 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.genes import Genes
-from l2g.genome.intervals import Ints
 from l2g.knowledge.network import CHANNELS, Network, Nodes, embedded_network, nodes_of, pathway_names
 from l2g.tables import CHROMOSOMES
-from l2g.tables.grouping import Runs, places_of, stable_order
+from l2g.tables.grouping import Ints, Runs, places_of, stable_order
 
 MIN_LOCI = 5
 """With fewer loci on other chromosomes, context is missing."""

@@ -10,11 +10,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints, gap
+from l2g.genome.intervals import gap
 from l2g.matrix.candidates import WIDE_REACH, lead_sites, least_distance, set_keys
 from l2g.matrix.catalog import FADE, GENE_COUNT_KB
 from l2g.matrix.grid import Columns, Floats, Grid
 from l2g.tables import WITHOUT_STATISTICS
+from l2g.tables.grouping import Ints
 
 
 class Mass:

@@ -8,9 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from l2g.genome.genes import Genes
-from l2g.genome.intervals import Ints
 from l2g.tables import SPAN
-from l2g.tables.grouping import Runs
+from l2g.tables.grouping import Ints, Runs
 from l2g.tables.set_tables import Sets
 
 Floats = NDArray[np.floating]

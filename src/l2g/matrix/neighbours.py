@@ -3,10 +3,9 @@
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints, expand
 from l2g.matrix.candidates import lead_sites
 from l2g.tables import CHROMOSOMES, SPAN
-from l2g.tables.grouping import Runs
+from l2g.tables.grouping import Ints, Runs, expand
 from l2g.tables.set_tables import Sets
 
 SAME, APART = 20_000, 100_000

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.genes import Genes
-from l2g.genome.intervals import Ints
 from l2g.io.batches import Batches
 from l2g.io.ledger import progress
 from l2g.io.tasks import run_tasks
@@ -18,7 +17,7 @@ from l2g.matrix.grid import Grid
 from l2g.matrix.neighbours import APART, first_listing, neighbour_shares
 from l2g.matrix.trait_features import Knowledge
 from l2g.tables import conform
-from l2g.tables.grouping import places_of
+from l2g.tables.grouping import Ints, places_of
 from l2g.tables.set_tables import Sets
 
 _DEALT_AT_ONCE = 50_000

@@ -7,13 +7,12 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.genes import Genes
-from l2g.genome.intervals import Ints
 from l2g.knowledge.gene_knowledge import TraitKnowledge, trait_knowledge
 from l2g.knowledge.network import nodes_of
 from l2g.knowledge.traits import Trait
 from l2g.matrix.catalog import FEATURES
 from l2g.readers.annotation.gene_sets import GeneSets
-from l2g.tables.grouping import places_of
+from l2g.tables.grouping import Ints, places_of
 
 _NAMES = [feature.name for feature in FEATURES if feature.category == "knowledge" and feature.formula is None]
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints
 from l2g.matrix.noncoding import STRONG_H4
 from l2g.tables import conform
-from l2g.tables.grouping import Runs
+from l2g.tables.grouping import Ints, Runs
 
 STANDING = ("dist_fade", "gene_is_coding", "qtl_h4_max")
 LIMIT = 20.0

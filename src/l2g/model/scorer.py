@@ -13,7 +13,6 @@ import polars as pl
 
 from l2g.errors import InputError
 from l2g.genome.genes import DATA
-from l2g.genome.intervals import Ints
 from l2g.matrix.candidates import Reach
 from l2g.matrix.catalog import describe
 from l2g.model.competition import STANDING, Assumptions, Standing
@@ -23,7 +22,7 @@ from l2g.model.model_folder import FULL, file_name, read_folder
 from l2g.model.trees import no_trees, predictor
 from l2g.tables import CHROMOSOMES
 from l2g.tables.categories import IN_TURN, OF_THE_STUDY, PARTIAL, TERM_COLUMNS
-from l2g.tables.grouping import places_of
+from l2g.tables.grouping import Ints, places_of
 
 SHIPPED = DATA / "model"
 TYPICAL_RIVALS = 15

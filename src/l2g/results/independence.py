@@ -5,8 +5,8 @@ import polars as pl
 
 from l2g.colocalisation.shared_variants import shared_sums
 from l2g.evidence.qtl_hits import STRONG_CLPP
-from l2g.genome.intervals import Ints
 from l2g.tables import CHROMOSOMES, SPAN, WITHOUT_STATISTICS, site
+from l2g.tables.grouping import Ints
 from l2g.tables.set_tables import Sets
 
 LD_REACH = 250_000

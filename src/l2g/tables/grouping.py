@@ -61,6 +61,13 @@ class Runs:
         return np.searchsorted(self.starts, rows, "right") - 1
 
 
+def expand(low: Ints, high: Ints) -> tuple[Ints, Ints]:
+    """Every (i, j) with low[i] <= j < high[i]."""
+    counts = np.maximum(high - low, 0)
+    rows = np.repeat(np.arange(len(counts)), counts)
+    return rows, np.arange(len(rows)) + (low - (np.cumsum(counts) - counts)).take(rows)
+
+
 def stable_order(*keys: np.ndarray) -> Ints:
     """The rows in order of some keys, which are from 0 to 2**31. Sorting with the rows attached beats any argsort."""
     rows = order = np.arange(len(keys[0]))

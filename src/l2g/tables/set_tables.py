@@ -88,9 +88,7 @@ class Sets:
     @cached_property
     def study_row(self) -> np.ndarray:
         """Each set's study, by its place among `studies`."""
-        return (
-            self.loci["study"].replace_strict(self.studies, range(len(self.studies)), return_dtype=pl.Int64).to_numpy()
-        )
+        return self.loci["study"].replace_strict(self.studies, range(len(self.studies))).cast(pl.Int64).to_numpy()
 
     def scan(self) -> pl.LazyFrame:
         return self.stored.lazy()

@@ -16,10 +16,11 @@ from l2g.evidence.reference.reference_folder import MANIFEST, default_pointer, e
 from l2g.evidence.reference.release import EVIDENCE_TABLES, Release
 from l2g.evidence.source import SCHEMAS, Source
 from l2g.genome.genes import Genes
-from l2g.genome.intervals import Ints, distinct
+from l2g.genome.intervals import distinct
 from l2g.genome.liftover import Chain
 from l2g.io.ledger import Ledger
 from l2g.readers.annotation.chains import chain_from
+from l2g.tables.grouping import Ints
 from l2g.tables.set_tables import Sets
 
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import polars as pl
 
 from l2g.genome.alleles import match_variants
-from l2g.genome.intervals import Ints, distinct
+from l2g.genome.intervals import distinct
 from l2g.genome.liftover import Chain
 from l2g.tables import add_flag, conform, site, site_chrom, site_pos
+from l2g.tables.grouping import Ints
 from l2g.tables.set_tables import SET_ROWS
 
 _TIE_BREAK = 1 + 1e-15

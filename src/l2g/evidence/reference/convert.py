@@ -12,13 +12,13 @@ from l2g.evidence.store import at_keys
 from l2g.genome.consequence import TERMS
 from l2g.genome.genes import Genes
 from l2g.genome.id_index import IdIndex
-from l2g.genome.intervals import Ints
 from l2g.io.ledger import Ledger
 from l2g.readers.evidence.release_annotations import tissue_names
 from l2g.readers.evidence.release_datasets import Piece, parse_ids, read_all
 from l2g.readers.evidence.release_sets import SetPiece, unfold_sets
 from l2g.readers.loci.members import factor_weights
 from l2g.tables import CHROM, site
+from l2g.tables.grouping import Ints
 
 Tables = Iterator[tuple[str, pl.DataFrame]]
 

@@ -18,7 +18,6 @@ from l2g.evidence.reference.targets import read_targets
 from l2g.evidence.source import SCHEMAS, Source
 from l2g.evidence.store import sorted_store
 from l2g.genome.genes import Genes, embedded_genes
-from l2g.genome.intervals import Ints
 from l2g.io.intake import parquet_files
 from l2g.io.ledger import Ledger, progress
 from l2g.io.spill import Spill
@@ -27,6 +26,7 @@ from l2g.readers.evidence.release_annotations import read_annotation
 from l2g.readers.evidence.release_datasets import Piece, pieces
 from l2g.readers.evidence.release_sets import MEMBERS_DATA_SET, SetPiece, set_pieces
 from l2g.tables import conform
+from l2g.tables.grouping import Ints
 
 DATA_SETS = {
     # Ours: the names that releases have given it.

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints
 from l2g.loci.finemapping import abf, conditional
 from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.effects import trait_sd
 from l2g.loci.finemapping.ld import Genotypes, load
 from l2g.readers.pvalues import z_from_neglogp
 from l2g.readers.statistics.plink import Fileset
+from l2g.tables.grouping import Ints
 
 LD_REACH = 3_000_000
 """How far from a signal a panel is asked whether other significant variants merely echo it."""

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints
 from l2g.loci.coverage import COVERAGE, least_member_pip
 from l2g.loci.finemapping import abf
 from l2g.loci.finemapping.abf import Floats
 from l2g.loci.finemapping.regions import Signal
 from l2g.tables import site_chrom, site_pos, variant_name
+from l2g.tables.grouping import Ints
 
 
 def tabulate(

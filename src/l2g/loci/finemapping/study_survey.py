@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from l2g.errors import InputError
-from l2g.genome.intervals import Ints, distinct
+from l2g.genome.intervals import distinct
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.io.ledger import Ledger
@@ -22,7 +22,7 @@ from l2g.io.spill import Spill, within
 from l2g.readers.statistics import sumstats
 from l2g.readers.statistics.sumstats_metadata import read_metadata
 from l2g.tables import CHROMOSOMES, SPAN
-from l2g.tables.grouping import stable_order
+from l2g.tables.grouping import Ints, stable_order
 
 _SAMPLED, _SAMPLE_STEP = 100_000, 100
 """The build is judged by so many first rows, and by every so-manyth after them."""

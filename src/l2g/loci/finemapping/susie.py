@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from l2g.genome.intervals import Ints
 from l2g.io import fields
 from l2g.io.intake import Table
 from l2g.loci.coverage import credible_set
@@ -18,6 +17,7 @@ from l2g.loci.finemapping.regions import around
 from l2g.readers.statistics import sumstats
 from l2g.readers.statistics.panel import Panel
 from l2g.tables import SPAN, WINDOW, add_flag, site_chrom, site_pos
+from l2g.tables.grouping import Ints
 
 MIN_LOG_FACTOR = math.log(100)
 """For a real signal, averaged over its region. SuSiE writes ten signals whether or not there are any."""
