@@ -10,6 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from l2g.io.tasks import load_scipy
+
 H4_ODDS = 1e-5 / (1e-4 * 1e-4)
 """p12 / (p1 p2), with the priors of Giambartolomei et al. 2014."""
 _PAIRS = 1_000_000
@@ -25,8 +27,7 @@ def shared_sums(left: pl.DataFrame, right: pl.DataFrame) -> Iterator[pl.DataFram
     left, right = left.drop_nulls(), right.drop_nulls()
     if left.is_empty() or right.is_empty():
         return
-    from scipy.sparse import csr_array
-
+    csr_array = load_scipy("sparse").csr_array
     our_sets, our_variants, our_values = (series.to_numpy() for series in left)
     their_sets, their_variants, their_values = (series.to_numpy() for series in right)
     variants = int(max(our_variants.max(), their_variants.max())) + 1

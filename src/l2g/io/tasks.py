@@ -1,10 +1,13 @@
 """Running independent tasks here, or on a Dask cluster."""
 
 import pickle
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,9 +19,16 @@ from l2g.version import __version__
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Done = TypeVar("Done")
+_IMPORTING = threading.Lock()
 
 # Polars imports NumPy by a proxy at its first array, and fails if two threads give it their first at once.
 pl.lit(np.zeros(1))
+
+
+def load_scipy(part: str) -> ModuleType:
+    """One at a time, since its parts import each other, and two threads could each get the other's half done."""
+    with _IMPORTING:
+        return import_module(f"scipy.{part}")
 
 
 def cores() -> int:

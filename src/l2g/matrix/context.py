@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from l2g.genome.genes import Genes
+from l2g.genome.intervals import distinct
 from l2g.knowledge.network import CHANNELS, Network, Nodes, embedded_network, nodes_of, pathway_names
 from l2g.tables import CHROMOSOMES
 from l2g.tables.grouping import Ints, Runs, places_of, stable_order
@@ -22,8 +23,9 @@ SHOWN = 3
 """Partners or pathways named for a gene."""
 _STEP = 2.0**-16
 """Shares are multiples of this, so that their sums are exact whatever the order."""
-_ROWS_AT_ONCE, _LEAST_ROWS = 8000, 250
-"""The tables that each study needs are as much work as the second of these."""
+_ROWS_AT_ONCE = 8000
+_LEAST_ROWS = 250
+"""However few rows a study has, its tables of weights are as much work as this many."""
 BY_CHANNEL = [f"context_{channel}" for channel in CHANNELS]
 
 
@@ -55,20 +57,19 @@ def study_vouchers(shares: pl.DataFrame, genes: Genes) -> dict[int, Vouchers]:
     """By the study's number, from rows of study_row, set, gene_row and share, grouped by set."""
     study, number, gene_row, share = (shares[name].to_numpy() for name in ("study_row", "set", "gene_row", "share"))
     nodes, chrom = nodes_of(genes)[gene_row], _chromosomes(genes)[gene_row]
-    studies, place = Runs.of(study[order := stable_order(study)]), np.empty(len(study), np.int64)
-    place[order], count = studies.numbers, len(studies.starts)
-    cells = (place * len(CHROMOSOMES) + chrom)[Runs.of(number).starts]
-    loci = np.bincount(cells, minlength=count * len(CHROMOSOMES)).reshape(count, len(CHROMOSOMES))
+    sets = Runs.of(number)
+    studies = distinct(study[sets.starts].astype(np.int64))
+    place = sets.spread(np.searchsorted(studies, study[sets.starts]))
+    loci = np.zeros((len(studies), len(CHROMOSOMES)), np.int64)
+    np.add.at(loci, (place[sets.starts], chrom[sets.starts]), 1)
     known = np.flatnonzero(nodes >= 0)
     known = known[stable_order(place[known], nodes[known])]
-    same = Runs.of(place[known], nodes[known])
-    sources, weights = nodes[known[same.starts]], np.minimum(same.sum(share[known]), 1.0)
-    ends = np.searchsorted(place[known[same.starts]], np.arange(count + 1)).tolist()
+    same_gene = Runs.of(place[known], nodes[known])
+    firsts, weights = known[same_gene.starts], np.minimum(same_gene.sum(share[known]), 1.0)
+    bounds = pairwise(np.searchsorted(place[firsts], np.arange(len(studies) + 1)).tolist())
     return {
-        study_row: Vouchers(sources[start:stop], weights[start:stop], own)
-        for study_row, (start, stop), own in zip(
-            study[order[studies.starts]].tolist(), pairwise(ends), loci, strict=True
-        )
+        study_row: Vouchers(nodes[firsts[start:stop]], weights[start:stop], own)
+        for study_row, (start, stop), own in zip(studies.tolist(), bounds, loci, strict=True)
     }
 
 
@@ -164,6 +165,10 @@ def _likeness(network: Network, some: _Studies) -> np.ndarray:
     row, pathway, weight = network.pathway_terms(asked, sources, weights)
     sums[:, 1] = np.bincount(row, weight * network.pathway_weights.take(pathway), len(nodes))
 
+    # Nodes run along the genome, so each chromosome's sources are one stretch.
+    chrom = network.chrom[sources.node]
+    stretches = Runs.of(sources.study, chrom)
+
     def elsewhere(values: np.ndarray) -> np.ndarray:
         """For each row, the sums of the sources' values over the other chromosomes."""
         own = np.zeros((asked.studies, len(CHROMOSOMES), values.shape[1]))
@@ -171,9 +176,6 @@ def _likeness(network: Network, some: _Studies) -> np.ndarray:
         others = (own.sum(axis=1, keepdims=True) - own).reshape(-1, values.shape[1])
         return others.take(asked.study * len(CHROMOSOMES) + network.chrom[nodes], axis=0)
 
-    # Nodes run along the genome, so each chromosome's sources are one stretch.
-    chrom = network.chrom[sources.node]
-    stretches = Runs.of(sources.study, chrom)
     total, squares = np.hsplit(elsewhere(np.column_stack([weights, weights**2])), 2)
     profiles = elsewhere(network.expression.take(sources.node, axis=0) * weights[:, None])
     sums[:, 2] = np.einsum("ij,ij->i", profiles, network.expression.take(nodes, axis=0).astype(float))

@@ -109,9 +109,12 @@ class StudyLevel:
         """What lies behind the values of some pairs: set, gene_row, and the z-scores of context if they have any."""
         z_scores = conform(wanted, dict.fromkeys(BY_CHANNEL, pl.Float32))
         rows = wanted.select("set", "gene_row", *z_scores, study_row=self.sets.study_row[wanted["set"].to_numpy()])
+        asked = np.zeros(self.sets.loci.height, bool)
+        asked[rows["set"].to_numpy()] = True
         near = [
             part.join(rows, on=["set", "gene_row"], how="semi").with_columns(pl.col("value").exp() - 1)
             for part in self._neighbours
+            if asked[part["set"].to_numpy()].any()
         ]
         labels = {
             "kind": "signals",

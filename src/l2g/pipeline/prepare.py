@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,7 +20,7 @@ from l2g.io.intake import as_list
 from l2g.io.layouts import normalise
 from l2g.io.ledger import Ledger, progress
 from l2g.io.spill import Spill
-from l2g.io.tasks import cores, run_tasks
+from l2g.io.tasks import cores, load_scipy, run_tasks
 from l2g.knowledge.gene_knowledge import trait_knowledge
 from l2g.knowledge.network import embedded_network
 from l2g.knowledge.traits import Trait, known_trait, load_names
@@ -122,7 +121,7 @@ def _load_early(trait: Trait | None, options: MatrixOptions, has_reference: bool
     elif options.knowledge:
         load_names()
     if has_reference or _has_qtls(options):
-        import_module("scipy.sparse")
+        load_scipy("sparse")
 
 
 def _has_qtls(options: MatrixOptions) -> bool:

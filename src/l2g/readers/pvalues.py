@@ -5,14 +5,15 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from l2g.io.tasks import load_scipy
+
 _TAIL = 35.0
 """Past this |z|, p nears the smallest float, and the normal tail's series is good to 1e-10."""
 
 
 def z_from_neglogp(neglogp: ArrayLike) -> NDArray[np.float64]:
     """|z| from -log10 p."""
-    from scipy.special import ndtri_exp
-
+    ndtri_exp = load_scipy("special").ndtri_exp
     return np.abs(ndtri_exp(-np.maximum(neglogp, 0) * math.log(10) - math.log(2)))
 
 

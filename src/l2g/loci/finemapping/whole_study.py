@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 import polars as pl
@@ -17,7 +16,7 @@ from l2g.genome.liftover import Chain
 from l2g.io.intake import Table
 from l2g.io.ledger import Ledger, progress
 from l2g.io.spill import Spill
-from l2g.io.tasks import cores, run_tasks
+from l2g.io.tasks import cores, load_scipy, run_tasks
 from l2g.loci.finemapping import effects
 from l2g.loci.finemapping.region_points import region_points
 from l2g.loci.finemapping.regions import RegionRules, find_signals
@@ -94,7 +93,7 @@ def finemap_statistics(
         reach = options.window * (2 if options.ld else 1)
         with Spill(by=pl.col("site") // SPAN, held=_HELD_BYTES, packed=False) as near:
             with ThreadPoolExecutor(1) as aside:
-                aside.submit(import_module, "scipy.special")  # later, it would keep every thread waiting
+                aside.submit(load_scipy, "special")  # later, it would keep every thread waiting
                 survey = survey_statistics(tables, study or first.stem, _threshold(options), reach, near)
             done = _from_survey(tables, survey, options, _settle(tables, survey.sample, build), chains, keep_factors)
     if not done.rows.height and first.layout.reader != "susie":
