@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 # These follow a dependency's version, so pip must be free to choose them.
-FOLLOWERS = {"dask", "click", "polars-runtime-32"}
+FOLLOWERS = {"dask", "polars-runtime-32"}
 
 project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 required = [*project["dependencies"], *project["optional-dependencies"]["cluster"]]

@@ -5,7 +5,7 @@ import pytest
 import l2g
 from l2g.cli import app
 
-COMMANDS = [each.callback.__name__ for each in app.registered_commands]
+COMMANDS = [name for name in app.commands if name != "reference"]
 
 
 def test_a_name_that_the_terminal_cannot_show_is_escaped(command, tmp_path):

@@ -8,9 +8,9 @@ import io
 import logging
 import signal
 import sys
-from typing import Annotated
+from collections.abc import Callable
 
-import typer
+import click
 
 from l2g.cli import (
     export_commands,
@@ -21,22 +21,12 @@ from l2g.cli import (
     training_commands,
     trait_commands,
 )
-from l2g.cli.flags import command
+from l2g.cli.flags import INTERRUPTED, Commands, command
 from l2g.cli.process_settings import tune_process
 from l2g.errors import InputError
 from l2g.version import __version__
 
-_INTERRUPTED = 130
-
-app = typer.Typer(
-    help="Rank the genes behind each GWAS signal.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for function in (
+_SUBCOMMANDS: tuple[Callable[..., None], ...] = (
     scoring_commands.score,
     trait_commands.traits,
     plot_commands.plot,
@@ -46,29 +36,19 @@ for function in (
     scoring_commands.features,
     training_commands.train,
     training_commands.evaluate,
-):
-    app.command()(command(function))
-_reference = typer.Typer(
-    help="Download or build evidence to score against.", no_args_is_help=True, rich_markup_mode=None
 )
-_reference.command()(command(reference_commands.fetch))
-_reference.command()(command(reference_commands.build))
-app.add_typer(_reference, name="reference")
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"l2g {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
+_reference = Commands(
+    "reference",
+    [command(reference_commands.fetch), command(reference_commands.build)],
+    help="Download or build evidence to score against.",
+)
+app = Commands(
+    "l2g",
+    [*map(command, _SUBCOMMANDS), _reference],
+    help="Rank the genes behind each GWAS signal.",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+click.version_option(__version__, message="l2g %(version)s", help="Show the version.")(app)
 
 
 def main() -> None:
@@ -85,7 +65,7 @@ def main() -> None:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     except SystemExit as stop:
-        if stop.code == _INTERRUPTED:
+        if stop.code == INTERRUPTED:
             print("Stopped. Earlier results are untouched.", file=sys.stderr)
         raise
     except OSError as error:

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 
-import typer
+import click
 
 import l2g
 from l2g.options.references import BuildOptions, FetchOptions
@@ -14,7 +14,7 @@ def fetch(options: FetchOptions) -> None:
 
     def confirm() -> None:
         if not options.yes and sys.stdin.isatty():
-            typer.confirm("Go on?", default=True, abort=True, err=True)
+            click.confirm("Go on?", default=True, abort=True, err=True)
 
     built = l2g.reference.fetch(**vars(replace(options, confirm=confirm)))
     print(f"Wrote {built}. `l2g score` now uses it unless --reference says otherwise.")

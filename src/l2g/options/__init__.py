@@ -46,14 +46,10 @@ def takes(
         def with_keywords(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Returned:
             return function(options(*arguments, **keywords))
 
-        returned = function.__annotations__["return"]
-        return show_signature(with_keywords, inspect.signature(options).replace(return_annotation=returned))
+        # `help` and notebooks ask `inspect` for a function's parameters, and it looks at these attributes.
+        signature = inspect.signature(options).replace(return_annotation=function.__annotations__["return"])
+        with_keywords.__signature__ = signature  # type: ignore[attr-defined]
+        with_keywords.__annotations__ = {name: each.annotation for name, each in signature.parameters.items()}
+        return with_keywords
 
     return decorate
-
-
-def show_signature(function: Any, signature: inspect.Signature) -> Any:
-    """`help`, notebooks and Typer ask `inspect` for a function's parameters, and it looks at these attributes."""
-    function.__signature__ = signature
-    function.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}
-    return function
