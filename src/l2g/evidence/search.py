@@ -1,7 +1,6 @@
 """What the sources say of the variants of some credible sets."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -39,6 +38,9 @@ class Search:
         self.genes, self.sources, self.chain = genes, sources, chain
         self.variants, variant_row = _distinct_variants(sets.members)
         self.members = sets.members.with_columns(variant_row=variant_row).with_row_index("member_row")
+        # No cached_property, which in Python 3.11 makes every other shard wait for this one's answer.
+        self._lifted = chain.lift(self.variants).drop_nulls("site").sort("site") if chain else self.variants
+        self._consequences: pl.DataFrame | None = None
         self._links: dict[Source, pl.DataFrame] = {}
         self._qtls: dict[Source, QtlHits] = {}
         self._annotated: dict[Source, pl.DataFrame] = {}
@@ -46,10 +48,6 @@ class Search:
     def variants_in(self, build: str) -> pl.DataFrame:
         """The variants, sorted by site, in either build. Those that do not lift are left out."""
         return self.variants if build == self.genes.build else self._lifted
-
-    @cached_property
-    def _lifted(self) -> pl.DataFrame:
-        return self.chain.lift(self.variants).drop_nulls("site").sort("site") if self.chain else self.variants
 
     def unlifted(self) -> pl.DataFrame:
         """set and the probability in it that could not be looked up in the other build, where there is any."""
@@ -72,10 +70,11 @@ class Search:
 
     def consequences(self) -> pl.DataFrame:
         """member_row, with the columns of EFFECTS: from VEP, or else by position."""
+        if self._consequences is None:
+            self._consequences = self._of_members(self._effects())
         return self._consequences
 
-    @cached_property
-    def _consequences(self) -> pl.DataFrame:
+    def _effects(self) -> pl.DataFrame:
         parts, unannotated = [], self.variants
         for source in self.having("consequences"):
             if "variants" in source.stores:
@@ -85,7 +84,7 @@ class Search:
         guessed = by_position(unannotated, self.genes).with_columns(source=pl.lit("by position"))
         for part in parts:
             guessed = guessed.join(part, on=["variant_row", "gene_row"], how="anti")
-        return self._of_members(pl.concat(conform(part, EFFECTS) for part in (*parts, guessed)))
+        return pl.concat(conform(part, EFFECTS) for part in (*parts, guessed))
 
     def _allele(self, rows: pl.DataFrame) -> pl.Series:
         """Which of the input's own alleles is the annotated one. A/T and C/G read the same on either strand."""

@@ -80,7 +80,7 @@ class ParquetStore:
             if self.checksums:
                 self.checksums.verify(_bytes_of(self._metadata.row_group(group)) for group in some)
             with self._opened(self._metadata) as file:
-                rows = pl.DataFrame(file.read_row_groups(some))
+                rows = pl.DataFrame(file.read_row_groups(some, use_threads=False).to_reader())
                 # Format 1 has a shorter name for the gene's row, and no signed effects.
                 rows = rows.rename({"g": "gene_row"}, strict=False)
                 rows = rows if "beta" in rows.columns else rows.with_columns(beta=None)

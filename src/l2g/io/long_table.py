@@ -11,6 +11,8 @@ import polars as pl
 
 from l2g.io import spill
 
+_CLOSING = threading.Lock()
+
 
 class LongTable:
     """It is held in memory while it is small. Beyond that it goes to a Parquet file under `scratch`, part by part.
@@ -23,7 +25,6 @@ class LongTable:
         self._scratch, self._bytes = scratch, 0.0
         self._held: list[pl.DataFrame] = []
         self._writer: Any = None
-        self._closing = threading.Lock()
         self._folder: tempfile.TemporaryDirectory[str] | None = None
 
     def add(self, part: pl.DataFrame) -> None:
@@ -72,6 +73,6 @@ class LongTable:
     def _finished(self) -> Path | None:
         if not self._folder:
             return None
-        with self._closing:
+        with _CLOSING:
             self._writer.close()
         return Path(self._writer.where)

@@ -107,13 +107,16 @@ class Spill:
                     yield _sorted(pl.concat(parts))
 
     def _group(self) -> None:
+        if not self._ungrouped:  # and so its readers need not wait for another spill's grouping
+            return
         with _GROUPING:
             if not self._ungrouped:
                 return
-            rows, self._ungrouped = pl.concat(self._ungrouped, how="diagonal_relaxed"), []
+            rows = pl.concat(self._ungrouped, how="diagonal_relaxed")
             groups = rows.with_columns(_group=self._by).partition_by("_group", as_dict=True, include_key=False)
             for (group,), part in groups.items():
                 self._keep(group, part)
+            self._ungrouped = []
 
     def _keep(self, group: int, part: pl.DataFrame) -> None:
         was_held = self._bytes <= self._held

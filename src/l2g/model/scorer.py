@@ -154,7 +154,7 @@ class Prediction:
             log_odds[fold.rows] = fold.judged.log_odds
         return probability(log_odds)
 
-    @cached_property
+    @property
     def table(self) -> pl.DataFrame:
         """`score`, and a partial score for each category, which is null where its evidence is."""
         partial = {f"score_{category}": self._partial(category) for category in PARTIAL}

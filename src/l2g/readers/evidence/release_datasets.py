@@ -68,7 +68,7 @@ class Piece:
             absent = (pl.lit(None).alias(name) for name in optional if name not in self.leaves)
             as_text = (selectors.enum() | selectors.categorical()).cast(pl.String)
             # A batch that is imported whole is one allocation, which any column that is kept would hold alive.
-            frame = pl.DataFrame(dict(zip(batch.schema.names, batch.columns, strict=True)))
+            frame = pl.DataFrame([pl.DataFrame(batch.select([name])).to_series() for name in batch.schema.names])
             yield frame.with_columns(as_text, *absent, row=pl.int_range(row, row + len(batch)))
             row += len(batch)
 
