@@ -17,6 +17,8 @@ HELD_BYTES = 100e6
 """What one spill keeps in memory, unless it is told what may be `held`."""
 GROUPED_AT_ONCE = 500_000
 """Rows. Grouping fewer would make many small files."""
+_FILES_AT_ONCE, _MOST_WAITING = 40, 8
+"""Rows that scatter over more groups than the first wait longer in proportion, up to the second times as long."""
 SORTED_AT_ONCE = 2_000_000
 _VIEW_BYTES = 16
 """What each string takes beyond the size that Polars reports."""
@@ -38,7 +40,7 @@ class Spill:
         self._scratch, self._by, self._held = scratch, by, HELD_BYTES if held is None else held
         self._groups: defaultdict[int, list[pl.DataFrame | Path]] = defaultdict(list)
         self._ungrouped: list[pl.DataFrame] = []
-        self._bytes, self._files = 0.0, 0
+        self._bytes, self._files, self._patience = 0.0, 0, 1.0
         self._folder: tempfile.TemporaryDirectory[str] | None = None
 
     def __enter__(self) -> "Spill":
@@ -55,7 +57,7 @@ class Spill:
             self._keep(group, part)
             return
         self._ungrouped.append(part)
-        if sum(map(len, self._ungrouped)) >= GROUPED_AT_ONCE:
+        if sum(map(len, self._ungrouped)) >= GROUPED_AT_ONCE * self._patience:
             self._group()
 
     def groups(self) -> list[int]:
@@ -116,7 +118,7 @@ class Spill:
             groups = rows.with_columns(_group=self._by).partition_by("_group", as_dict=True, include_key=False)
             for (group,), part in groups.items():
                 self._keep(group, part)
-            self._ungrouped = []
+            self._ungrouped, self._patience = [], min(max(len(groups) / _FILES_AT_ONCE, 1), _MOST_WAITING)
 
     def _keep(self, group: int, part: pl.DataFrame) -> None:
         was_held = self._bytes <= self._held
