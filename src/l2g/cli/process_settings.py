@@ -1,13 +1,14 @@
 """Settings of the whole process, which the Python API leaves to its caller. They come before the heavy imports."""
 
+import ctypes
 import gc
 import math
 import os
 import sys
 
 _CORES_TO_AN_ARENA = 4
-_GLIBC_SETTINGS = {"M_TRIM_THRESHOLD": (-1, 256 << 20), "M_MMAP_THRESHOLD": (-3, 32 << 20), "M_ARENA_MAX": (-8, 1)}
-"""The number of each in malloc.h, and our value."""
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+"""As glibc's malloc.h numbers them."""
 
 
 def tune_process() -> None:
@@ -26,8 +27,8 @@ def _reuse_memory() -> None:
     of_polars = f"narenas:{arenas},dirty_decay_ms:2000,muzzy_decay_ms:0,oversize_threshold:0"
     os.environ.setdefault("_RJEM_MALLOC_CONF", of_polars)
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    if "CS_GNU_LIBC_VERSION" in getattr(os, "confstr_names", ()):  # NumPy and Arrow then take theirs from glibc
-        import ctypes
-
-        for number, value in _GLIBC_SETTINGS.values():
-            ctypes.CDLL(None).mallopt(number, value)
+    # NumPy and Arrow then take their memory from the C library. Not every Linux has one that can be told this.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_ARENA_MAX, arenas)

@@ -58,9 +58,7 @@ def colocalise(members: pl.DataFrame, shared: pl.DataFrame, signals: pl.DataFram
     signals = signals.sort(*_RIVALS, "neglogp", "signal").with_row_index("right").with_columns(source=pl.lit(source))
     rivals = signals.select(pl.struct(_RIVALS).rle_id()).to_series().to_numpy()
     numbers = signals.select("signal", "right")
-    shared = shared.select("signal", "variant_row", "pip", "weight", "sign", "alt", "swapped").join(
-        numbers, on="signal"
-    )
+    shared = shared.drop("site", "ref", "beta").join(numbers, on="signal")
     shared = shared[stable_order(shared["right"].to_numpy(), shared["variant_row"].to_numpy())]
     our_totals = pl.Series(np.bincount(members["set"], members["pip"]))
     totals = pl.lit(our_totals).gather(pl.col("left")) * pl.lit(signals["total"]).gather(pl.col("right"))

@@ -17,8 +17,9 @@ HELD_BYTES = 100e6
 """What one spill keeps in memory, unless it is told what may be `held`."""
 GROUPED_AT_ONCE = 500_000
 """Rows. Grouping fewer would make many small files."""
-_FILES_AT_ONCE, _MOST_WAITING = 40, 8
-"""Rows that scatter over more groups than the first wait longer in proportion, up to the second times as long."""
+_FILES_AT_ONCE = 40
+"""If rows scatter over more groups than this, more of them are grouped at once: up to _MOST_WAITING times as many."""
+_MOST_WAITING = 8
 SORTED_AT_ONCE = 2_000_000
 _VIEW_BYTES = 16
 """What each string takes beyond the size that Polars reports."""

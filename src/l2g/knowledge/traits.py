@@ -102,7 +102,7 @@ def match_trait(text: str, *, exact: bool = False) -> Trait | None:
 
 def load_names() -> None:
     """Read now what matching any name needs."""
-    vocabulary().phrase("a")
+    vocabulary()
     _names()
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from l2g.io.ledger import progress
 from l2g.io.spill import Spill
 from l2g.io.tasks import cores, run_tasks
 from l2g.tables import conform, site
@@ -44,7 +45,9 @@ def _merge_on_disk(parts: Iterable[Sets], scratch: Path | None) -> Sets:
         def in_order(_: None, stretch: int) -> pl.DataFrame:
             return _sort_members(pl.concat(unsorted.parts(stretch)), renumber)
 
-        for members in run_tasks(in_order, unsorted.groups(), shared=None, threads=min(cores(), 2)):
+        stretches = unsorted.groups()
+        done = run_tasks(in_order, stretches, shared=None, threads=min(cores(), 2))
+        for members in progress(done, "Sorting, stretches of the genome done", len(stretches)):
             blocks.add(members)
     return Sets(loci, blocks)
 

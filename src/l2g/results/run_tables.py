@@ -141,6 +141,5 @@ def _all_evidence(
         for rows in progress(found, "Evidence from studies, batches done"):
             of_studies.add(rows)
         shards = local.groups()
-        yield from progress(
-            run_tasks(of_shard, shards, shared=of_studies, threads=threads), "Evidence, shards", len(shards)
-        )
+        done = run_tasks(of_shard, shards, shared=of_studies, threads=threads)
+        yield from progress(done, "Evidence, shards done", len(shards))
