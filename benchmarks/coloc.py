@@ -1,6 +1,6 @@
 """Time `l2g coloc` on 10,000 pairs of 2,000 variants each, against a loop over R's coloc.abf.
 
-    python benchmarks/coloc.py FOLDER [--design region genome] [--r-pairs 10000]
+    python benchmarks/coloc.py FOLDER [--seed 0] [--design region genome] [--r-pairs 10000]
 
 "region" is 100 traits against 100 genes in one region. "genome" is one trait's 500 loci against 20 genes each,
 so that every QTL row (20 million of them, 1 GB) serves one pair only. After it, 20 of those loci are timed against
@@ -48,13 +48,13 @@ cat(took[["elapsed"]] / nrow(pairs))
 """
 
 
-def simulate(locus: int, column: str, count: int):
+def simulate(locus: int, column: str, count: int, seed: int):
     """Peaks that fall off over some 20 variants, at one of five places, so that a fifth of the pairs share one."""
     import numpy as np
     import polars as pl
 
     prefix, size = ("trait", 100_000) if column == "study" else (f"gene{locus}_", 500)
-    random = np.random.default_rng([locus, size])
+    random = np.random.default_rng([locus, size, seed])
     centre = VARIANTS // 2 + 100 * random.integers(-2, 3, (count, 1))
     shape = np.exp(-np.abs(np.arange(VARIANTS) - centre) / 20)
     z = (random.uniform(7, 10, centre.shape) * shape + random.normal(size=shape.shape) * 0.5).ravel()
@@ -75,21 +75,21 @@ def write(stream: IO[bytes], tables: Iterable) -> None:
         stream.write(table.write_csv(separator="\t", include_header=not number).encode())
 
 
-def make(folder: Path, design: str) -> None:
+def make(folder: Path, design: str, seed: int) -> None:
     loci, traits, genes = DESIGNS[design]
     with path(folder, design, "gwas").open("wb") as stream:
-        write(stream, (simulate(locus, "study", traits) for locus in range(loci)))
+        write(stream, (simulate(locus, "study", traits, seed) for locus in range(loci)))
     with path(folder, design, "qtl").open("wb") as stream:
-        write(stream, (simulate(locus, "gene_id", genes) for locus in range(loci)))
+        write(stream, (simulate(locus, "gene_id", genes, seed) for locus in range(loci)))
     if design == "genome":
         with path(folder, "indexed", "gwas").open("wb") as stream:
-            write(stream, (simulate(locus, "study", traits) for locus in INDEXED_LOCI))
+            write(stream, (simulate(locus, "study", traits, seed) for locus in INDEXED_LOCI))
         packed, along = path(folder, "indexed", "qtl"), sorted(range(loci), key=lambda locus: locus % CHROMOSOMES)
         with (
             packed.open("wb") as stream,
             subprocess.Popen(["bgzip", "-@2"], stdin=subprocess.PIPE, stdout=stream) as zipper,
         ):
-            write(zipper.stdin, (simulate(locus, "gene_id", genes).sort("pos", "gene_id") for locus in along))
+            write(zipper.stdin, (simulate(locus, "gene_id", genes, seed).sort("pos", "gene_id") for locus in along))
         subprocess.run(["tabix", "-f", "-S1", "-s3", "-b4", "-e4", packed], check=True)
     path(folder, design, "made").touch()
 
@@ -134,16 +134,17 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--design", nargs="+", choices=DESIGNS, default=list(DESIGNS))
     parser.add_argument("--r-pairs", type=int, default=PAIRS)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--make-only", action="store_true")
     options = parser.parse_args()
-    folder = options.folder
+    folder = options.folder / f"coloc-{options.seed}"
     folder.mkdir(parents=True, exist_ok=True)
     missing = [design for design in options.design if not path(folder, design, "made").exists()]
     if options.make_only:
         for design in missing:
-            make(folder, design)
+            make(folder, design, options.seed)
         return
-    subprocess.run([sys.executable, __file__, folder, "--design", *options.design, "--make-only"], check=True)
+    subprocess.run([sys.executable, *sys.argv, "--make-only"], check=True)
     timings = {design: time_command(folder, design) for design in options.design}
     indexed = time_command(folder, "indexed") if "genome" in options.design else None
 

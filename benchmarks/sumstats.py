@@ -1,6 +1,6 @@
 """Time `l2g score` on a compressed genome-wide GWAS in each layout, beside `gzip -dc` on the same file.
 
-    python benchmarks/sumstats.py FOLDER [--rows 10000000] [--layouts regenie vcf metal] [--packers bgzip gzip]
+    python benchmarks/sumstats.py FOLDER [--seed 0] [--rows 10000000] [--layouts regenie vcf metal] [--packers bgzip]
 
 The inputs are synthetic and seeded, and are kept in FOLDER for the next run. It needs the program bgzip.
 """
@@ -38,13 +38,13 @@ LAYOUTS = {
 """Each layout's header and row. METAL's rows come in no order."""
 
 
-def variants(rows: int, shuffled: bool):
+def variants(rows: int, seed: int, shuffled: bool):
     """Noise, with LOCI peaks of z from 7 to 25 that fall off over some 20 kb, a PIECE of rows at a time."""
     import numpy as np
     import polars as pl
     from scipy.special import ndtr
 
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     starts = np.cumsum([0, *SIZES_MB]) * 1_000_000
     peaks, heights = np.sort(random.integers(starts[-1], size=LOCI)), 7 + 18 * random.random(LOCI) ** 3
     step, bases = starts[-1] // rows, pl.Series(list("ACGT"))
@@ -72,7 +72,7 @@ def variants(rows: int, shuffled: bool):
         ).with_columns(small_ref=pl.col("ref").str.to_lowercase(), small_alt=pl.col("alt").str.to_lowercase())
 
 
-def make(path: Path, layout: str, packer: str, rows: int) -> None:
+def make(path: Path, layout: str, packer: str, rows: int, seed: int) -> None:
     import polars as pl
 
     header, row = LAYOUTS[layout]
@@ -80,7 +80,7 @@ def make(path: Path, layout: str, packer: str, rows: int) -> None:
     command = ["bgzip", "-@2"] if packer == "bgzip" else [sys.executable, "-m", "zlib_ng.gzip_ng", "-6"]
     with unfinished.open("wb") as packed, subprocess.Popen(command, stdin=subprocess.PIPE, stdout=packed) as process:
         process.stdin.write(header.encode())
-        for frame in variants(rows, shuffled=layout == "metal"):
+        for frame in variants(rows, seed, shuffled=layout == "metal"):
             process.stdin.write(frame.select(pl.format(row)).write_csv(include_header=False).encode())
     if process.returncode:
         sys.exit(f"{packer} failed")
@@ -93,19 +93,20 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, default=["regenie", "vcf", "metal"])
     parser.add_argument("--packers", nargs="+", choices=["bgzip", "gzip"], default=["bgzip", "gzip"])
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--make-only", action="store_true")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     paths = {
-        (layout, packer): options.folder / f"{layout}_{options.rows}.{packer}.gz"
+        (layout, packer): options.folder / f"{layout}_{options.rows}_{options.seed}.{packer}.gz"
         for packer in options.packers
         for layout in options.layouts
     }
     if options.make_only:
         for (layout, packer), path in paths.items():
             if not path.exists():
-                make(path, layout, packer, options.rows)
+                make(path, layout, packer, options.rows, options.seed)
         return
     subprocess.run([sys.executable, *sys.argv, "--make-only"], check=True)  # elsewhere, to keep this process small
     for (layout, packer), path in paths.items():
