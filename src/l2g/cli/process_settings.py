@@ -22,7 +22,7 @@ def tune_process() -> None:
 
 
 def _reuse_memory() -> None:
-    """Let the threads share freed memory, and keep it a while. Faulting it in again would be a fifth of a run."""
+    """Let the threads share freed memory, and keep it a while. Faulting it in again would be a tenth of a run."""
     arenas = math.ceil((os.cpu_count() or 1) / _CORES_TO_AN_ARENA)
     of_polars = f"narenas:{arenas},dirty_decay_ms:2000,muzzy_decay_ms:0,oversize_threshold:0"
     os.environ.setdefault("_RJEM_MALLOC_CONF", of_polars)
