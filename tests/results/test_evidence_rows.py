@@ -72,3 +72,12 @@ def test_the_loci_that_each_file_reached_are_counted_over_shards(tmp_path, monke
     shown = command("score", EXAMPLE, "--eqtl", none, "--no-report", "-o", tmp_path / "out").stdout
     assert ["none", "eqtl", "0"] in [line.split() for line in shown.splitlines()]
     assert "genes.tsv" in shown
+
+
+def test_a_file_that_is_in_the_reference_too_does_not_reach_its_locus_twice(tmp_path):
+    leads, liver = pl.DataFrame({"chrom": ["1"], "pos": [109274968]}), tmp_path / "liver.tsv"
+    leads.with_columns(gene=pl.lit("SORT1")).write_csv(liver, separator="\t")
+    reference = l2g.reference.build(eqtl=liver, build="GRCh38", out=tmp_path / "reference")
+    run = l2g.score(leads, build="GRCh38", eqtl=liver, reference=reference).run
+    assert run["evidence"]["eqtl"] == ["liver", "liver"]
+    assert run["reached"]["eqtl"] == {"liver": 1}

@@ -80,7 +80,7 @@ def loci_reached(search: Search, regional: pl.DataFrame) -> Counter[tuple[str, s
 
     def count(kind: str, name: str, hits: pl.DataFrame) -> None:
         if sets := hits["set"].n_unique():
-            reached[kind, name] += sets
+            reached[kind, name] = sets
 
     for (kind, name), pairs in regional.group_by("kind", "source"):
         count(kind, name, pairs)
