@@ -22,6 +22,7 @@ from l2g.evidence.search import Search
 from l2g.io import spill
 from l2g.io.ledger import Ledger
 from l2g.loci.checking import sets_from_rows
+from l2g.loci.merging import merge_sets
 from l2g.matrix.platform import PLATFORM_FEATURES
 from l2g.readers.evidence import release_sets
 from l2g.tables import conform
@@ -244,7 +245,7 @@ def qtl_hits(folder, rows=None):
     reference = Reference(folder, [], Ledger(), 1, None)
     rows = SETS.with_columns(beta=0.1) if rows is None else rows
     sets, genes = (
-        sets_from_rows(conform(rows.with_columns(study=pl.lit("s")), SET_ROWS), "sets", Ledger()),
+        merge_sets([sets_from_rows(conform(rows.with_columns(study=pl.lit("s")), SET_ROWS), "sets", Ledger())]),
         reference.genes("GRCh38"),
     )
     search = Search(sets, genes, reference.sources(sets, genes), None)

@@ -9,7 +9,7 @@ from l2g.colocalisation.shared_variants import h4_from_pips, log2_h4_h3, shared_
 from l2g.evidence.qtl_tracing import trace
 from l2g.readers.loci.members import factor_weights
 from l2g.tables.evidence_tables import QTL_SIGNALS
-from l2g.tables.grouping import Runs, stable_order
+from l2g.tables.grouping import Runs, grouped, stable_order
 
 MEASURES = ("clpp", "llr", "h4")
 QTL_HITS = {
@@ -46,9 +46,9 @@ class QtlHits:
         """
         pairs = hits.select("set", "signal").join(self.numbers, on="signal", maintain_order="left")
         sets, signals = (pairs[name].to_numpy().astype(np.int64) for name in ("set", "right"))
-        order = stable_order(sets, signals)
-        same, traced_as = Runs.of(sets[order], signals[order]), np.empty_like(order)
-        traced_as[order], distinct = same.numbers, order[same.starts]
+        order, same = grouped(sets, signals)
+        distinct, traced_as = order[same.starts], np.empty_like(order)
+        traced_as[order] = same.numbers
         return hits.hstack(trace(self.members, self.shared, sets[distinct], signals[distinct])[traced_as])
 
 

@@ -5,7 +5,7 @@ import polars as pl
 
 from l2g.colocalisation.direction import aligned_sign, direction_of
 from l2g.tables import SPAN
-from l2g.tables.grouping import Ints, Runs, expand, stable_order
+from l2g.tables.grouping import Ints, Runs, expand, grouped
 
 _AT_ONCE = 500_000
 """Variants that are looked at together."""
@@ -40,8 +40,8 @@ class _Memberships:
 
     def __init__(self, members: pl.DataFrame) -> None:
         number, variant, pip = (members[name].to_numpy() for name in ("set", "variant_row", "pip"))
-        order = stable_order(number, variant)
-        same, pip = Runs.of(number[order], variant[order]), pip[order]
+        order, same = grouped(number, variant)
+        pip = pip[order]
         sign = np.sign(np.nan_to_num(members["beta"].to_numpy()))[order]
         self.total, self.net, self.voting = (same.sum(pip * factor) for factor in (1, sign, np.abs(sign)))
         likeliest = same.arg_max(pip, last=True)

@@ -5,7 +5,6 @@ import polars as pl
 from l2g.errors import InputError
 from l2g.io.ledger import Ledger
 from l2g.loci.coverage import least_member_pip
-from l2g.loci.merging import merge_sets
 from l2g.readers.loci.members import ROUNDING, drop_repeats, rescale
 from l2g.tables import add_flag, conform, site, site_chrom, site_pos
 from l2g.tables.set_tables import LOCI, MEMBERS, Sets
@@ -19,12 +18,12 @@ _DEFAULT_CONFIDENCE = 0.75
 
 
 def sets_from_rows(rows: pl.DataFrame, name: str, ledger: Ledger) -> Sets:
-    """Checked sets from SET_ROWS. A row with no position or PIP only says that its set exists."""
+    """As `check_sets`, from SET_ROWS. A row with no position or PIP only says that its set exists."""
     keys = ["study", "locus"]
     loci = rows.group_by(keys).agg(pl.col("method", "trait").first(), pl.col("flags").max()).with_row_index("set")
     members = rows.join(loci.select(*keys, "set"), on=keys).drop_nulls(["pos", "pip"])
     members = members.with_columns(site=site(), z=(pl.col("beta") / pl.col("se")).abs().fill_nan(None))
-    return merge_sets([check_sets(loci, members.drop(*keys, "method", "flags", "trait"), name, ledger)])
+    return check_sets(loci, members.drop(*keys, "method", "flags", "trait"), name, ledger)
 
 
 def check_sets(loci: pl.DataFrame, members: pl.DataFrame, name: str, ledger: Ledger) -> Sets:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from l2g.matrix.grid import Floats, Grid
-from l2g.tables.grouping import Runs, numbered, stable_order
+from l2g.tables.grouping import Runs, grouped, numbered
 
 MIN_PIP = 0.001
 """A variant must be more probable than this to enter a weighted sum."""
@@ -18,15 +18,14 @@ def aggregate(grid: Grid, hits: pl.DataFrame, score: str, top: str, ave: str) ->
     hits = hits.select("row", "member_row", "pip", "in95", "^tissue$", value=score).filter(pl.col("value") > 0)
     tissue = numbered(hits.select("tissue"))[0] if "tissue" in hits.columns else np.zeros(hits.height, np.int32)
     row, member = hits["row"].to_numpy(), hits["member_row"].to_numpy()
-    order = stable_order(row, tissue, member)
-    variants = Runs.of(row[order], tissue[order], member[order])
+    order, variants = grouped(row, tissue, member)
     value, first = variants.max(hits["value"].to_numpy()[order]), order[variants.starts]
     pip, in95 = hits["pip"].to_numpy()[first], hits["in95"].to_numpy()[first]
     in_tissue = Runs.of(row[first], tissue[first])
     row, tissue = row[first[in_tissue.starts]], tissue[first[in_tissue.starts]]
 
-    by_rivals = stable_order(grid.set[row], tissue)
-    rivals, genes = Runs.of(grid.set[row[by_rivals]], tissue[by_rivals]), Runs.of(row)
+    by_rivals, rivals = grouped(grid.set[row], tissue)
+    genes = Runs.of(row)
     columns = {}
     for name, summary in ((top, in_tissue.max(value * in95)), (ave, in_tissue.sum(value * pip * (pip > MIN_PIP)))):
         # Single precision, so that the order of a sum cannot decide between two tissues.

@@ -8,7 +8,7 @@ import polars as pl
 from l2g.genome.genes import Genes
 from l2g.genome.intervals import gap
 from l2g.tables import SPAN, WINDOW, site
-from l2g.tables.grouping import Ints
+from l2g.tables.grouping import Ints, Runs
 from l2g.tables.set_tables import Sets
 
 PAIRS = {"set": pl.UInt32, "gene_row": pl.UInt32, "distance": pl.Int64}
@@ -32,8 +32,8 @@ WIDE_REACH = Reach(1_000_000, 3_000_000, noncoding=True)
 def candidates(sets: Sets, genes: Genes, reach: Reach = PAPER_REACH, *, coding: bool = True) -> pl.DataFrame:
     """set, gene_row and the lead's distance, sorted by set and gene_row."""
     number, sites = sets.members["set"].to_numpy().astype(np.int64), sets.members["site"].to_numpy()
-    first = np.flatnonzero(np.diff(number, prepend=-1))
-    last = np.append(first[1:], len(number))[: len(first)] - 1
+    members = Runs.of(number)
+    first, last = members.starts, members.starts + members.sizes - 1
     window = np.minimum(reach.window + to_nearest_gene(lead_sites(sets)[number[first]], genes), reach.furthest)
     row, gene_row = genes.near(sites[first] - window, sites[last] + window, window=0, coding=coding)
     keep = gap(sites[first][row], genes.start[gene_row], genes.end[gene_row]) <= window[row]

@@ -15,7 +15,7 @@ from l2g.genome.genes import Genes
 from l2g.genome.intervals import distinct
 from l2g.knowledge.network import CHANNELS, Network, Nodes, embedded_network, nodes_of, pathway_names
 from l2g.tables import CHROMOSOMES
-from l2g.tables.grouping import Ints, Runs, places_of, stable_order
+from l2g.tables.grouping import Ints, Runs, grouped, places_of
 
 MIN_LOCI = 5
 """With fewer loci on other chromosomes, context is missing."""
@@ -63,8 +63,8 @@ def study_vouchers(shares: pl.DataFrame, genes: Genes) -> dict[int, Vouchers]:
     loci = np.zeros((len(studies), len(CHROMOSOMES)), np.int64)
     np.add.at(loci, (place[sets.starts], chrom[sets.starts]), 1)
     known = np.flatnonzero(nodes >= 0)
-    known = known[stable_order(place[known], nodes[known])]
-    same_gene = Runs.of(place[known], nodes[known])
+    order, same_gene = grouped(place[known], nodes[known])
+    known = known[order]
     firsts, weights = known[same_gene.starts], np.minimum(same_gene.sum(share[known]), 1.0)
     bounds = pairwise(np.searchsorted(place[firsts], np.arange(len(studies) + 1)).tolist())
     return {

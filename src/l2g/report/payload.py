@@ -20,7 +20,7 @@ from l2g.report.about import supplies
 from l2g.report.canvas import FONT
 from l2g.report.drawing import draw
 from l2g.report.gene_facts import gene_facts
-from l2g.report.selection import Details, members_of, rows_of
+from l2g.report.selection import Details, rows_of
 from l2g.report.terms import PARTIAL_TERMS, TERMS
 from l2g.results.independence import rival_calls
 from l2g.tables import CHROMOSOMES, QTL_KINDS, site_pos
@@ -144,7 +144,8 @@ class Payload:
     def _variants(self) -> pl.DataFrame:
         """Each set's positions, as steps from one to the next since those pack smaller, and its rsIDs' numbers."""
         likeliest = pl.col("pip").rank("ordinal", descending=True) <= MOST_SEARCHED
-        members = members_of(self.findings, self.listed).filter(pl.col("lead") | likeliest).sort("set", "site")
+        members = self.findings.sets.members_of(self.listed["set"]).lazy()
+        members = members.filter(pl.col("lead") | likeliest).sort("set", "site")
         number = pl.col("rsid").str.strip_prefix("rs").str.to_integer(strict=False)
         by_set = members.select("set", pos=site_pos(), rsids=number).group_by("set", maintain_order=True)
         steps = pl.col("pos") - pl.col("pos").shift(fill_value=0)

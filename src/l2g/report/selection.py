@@ -88,11 +88,6 @@ def rows_of(table: pl.LazyFrame, loci: pl.DataFrame) -> pl.DataFrame:
     return table.join(keys, on=_KEYS, maintain_order="left").drop(_KEYS).collect(engine="streaming")
 
 
-def members_of(findings: Findings, loci: pl.DataFrame) -> pl.LazyFrame:
-    """A whole release's members wait on disk, and only these are brought into memory."""
-    return findings.sets.scan().filter(pl.col("set").is_in(loci["set"].implode())).collect(engine="streaming").lazy()
-
-
 class Details:
     """The variants, genes and evidence of some loci, each table with their `set`."""
 
@@ -134,7 +129,8 @@ def _by_set(frame: pl.DataFrame, record: Any) -> dict[int, list[Any]]:
 
 def _variants(findings: Findings, loci: pl.DataFrame) -> pl.DataFrame:
     return (
-        members_of(findings, loci)
+        findings.sets.members_of(loci["set"])
+        .lazy()
         .sort("set", "lead", "pip", descending=[False, True, True], maintain_order=True)
         .filter(pl.int_range(pl.len()).over("set") < MOST_VARIANTS)
         .with_columns(pl.col("pip").round_sig_figs(4), _finite("neglogp"), name=variant_name(), pos=site_pos())

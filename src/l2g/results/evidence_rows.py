@@ -14,7 +14,7 @@ from l2g.genome.genes import Genes
 from l2g.matrix.catalog import LLR_CEILING, LLR_FLOOR, LN_CLPP_FLOOR
 from l2g.results.ranking import PAIR, with_names
 from l2g.tables import QTL_KINDS, conform, site_chrom, site_pos, variant_name
-from l2g.tables.grouping import Runs, stable_order
+from l2g.tables.grouping import grouped, stable_order
 from l2g.tables.output_tables import EVIDENCE
 from l2g.tables.set_tables import Sets
 
@@ -110,8 +110,7 @@ def _among(keys: pl.DataFrame) -> pl.Expr:
 def _strongest(hits: pl.DataFrame, score: str, *tie_breaks: str) -> pl.DataFrame:
     """Each pair's hit with the largest PIP times score."""
     hits = hits.filter(pl.col(score) > 0)
-    order = stable_order(*(hits[name].to_numpy() for name in PAIR))
-    pairs = Runs.of(*(hits[name].to_numpy()[order] for name in PAIR))
+    order, pairs = grouped(*(hits[name].to_numpy() for name in PAIR))
     weight = (hits["pip"] * hits[score]).to_numpy()[order]
     best = hits[order[weight == pairs.spread(pairs.max(weight))]]
     return best.sort("member_row", *tie_breaks).unique(PAIR, keep="last")

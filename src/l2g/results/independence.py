@@ -22,7 +22,7 @@ def signal_numbers(sets: Sets, wanted: pl.Series, *, ld_checked: bool = False) -
     `ld_checked` says that a panel made the PICS sets, and flagged each lead that is in LD with a stronger one.
     """
     loci = sets.loci[wanted].with_columns(node=pl.int_range(pl.len()), study=sets.study_row[wanted.to_numpy()])
-    members = _members(sets, wanted, "in95").filter("in95").join(loci["set", "node", "study"], on="set")
+    members = sets.members_of(wanted, "set", "site", "in95").filter("in95").join(loci["set", "node", "study"], on="set")
     # Each study gets a genome of its own, so that one sort brings together only its own loci.
     origin = pl.col("study").cast(pl.Int64) * (len(CHROMOSOMES) * SPAN)
     variants = members.select("node", place=origin + pl.col("site")).sort("place")
@@ -43,7 +43,8 @@ def rival_calls(sets: Sets, loci: pl.DataFrame) -> pl.DataFrame:
     loci = loci.select("set", "study", "top_gene").drop_nulls()
     found = [pl.DataFrame(schema={"set": pl.UInt32, "other_set": pl.UInt32, "clpp": pl.Float64})]
     if loci["study"].n_unique() > 1:
-        members = _members(sets, loci["set"], "pip").join(loci.select("set").with_row_index("row"), on="set")
+        members = sets.members_of(loci["set"], "set", "site", "pip")
+        members = members.join(loci.select("set").with_row_index("row"), on="set")
         side = members.select("row", pl.col("site").rank("dense"), "pip")
         for block in shared_sums(side, side):
             pairs = block.filter(pl.col("value") >= STRONG_CLPP)
@@ -51,13 +52,6 @@ def rival_calls(sets: Sets, loci: pl.DataFrame) -> pl.DataFrame:
             rivals = (ours["study"] != theirs["study"]) & (ours["top_gene"] != theirs["top_gene"])
             found.append(pairs.select(set=ours["set"], other_set=theirs["set"], clpp="value").filter(rivals))
     return pl.concat(found).sort("set", "other_set")
-
-
-def _members(sets: Sets, wanted: pl.Series, column: str) -> pl.DataFrame:
-    """set, site and one more column, for some sets. Only they are ever in memory together."""
-    numbers = wanted.to_numpy()
-    members = sets.between(int(numbers.min()), int(numbers.max()) + 1) if len(numbers) else sets.between(0, 0)
-    return members.select("set", "site", column).filter(pl.col("set").is_in(wanted.implode())).collect()
 
 
 def _reach(ld_checked: bool) -> pl.Expr:

@@ -78,11 +78,16 @@ def stable_order(*keys: np.ndarray) -> Ints:
     return order
 
 
+def grouped(*keys: np.ndarray) -> tuple[Ints, Runs]:
+    """The `stable_order` of some keys, and the runs that they make in it."""
+    order = stable_order(*keys)
+    return order, Runs.of(*(key.take(order) for key in keys))
+
+
 def places_of(numbers: np.ndarray) -> dict[int, Ints]:
     """Where each number stands, in order."""
-    order = stable_order(numbers)
-    starts = Runs.of(numbers[order]).starts
-    return dict(zip(numbers[order[starts]].tolist(), np.split(order, starts)[1:], strict=True))
+    order, same = grouped(numbers)
+    return dict(zip(numbers[order[same.starts]].tolist(), np.split(order, same.starts)[1:], strict=True))
 
 
 def is_repeated(hashes: pl.Series) -> pl.Series:

@@ -102,6 +102,13 @@ class Sets:
         members = pl.concat([pl.LazyFrame(schema=MEMBERS), blocks], how="diagonal")
         return members.filter(pl.col("set").is_between(start, stop, closed="left"))
 
+    def members_of(self, wanted: pl.Series, *columns: str) -> pl.DataFrame:
+        """Those of some sets, with all their columns or some. Of a release's, only they are ever in memory together."""
+        numbers = wanted.to_numpy()
+        span = self.between(int(numbers.min()), int(numbers.max()) + 1) if len(numbers) else self.between(0, 0)
+        own = span.filter(pl.col("set").is_in(wanted.implode()))
+        return own.select(columns or pl.all()).collect(engine="streaming")
+
     def slice(self, start: int, stop: int) -> "Sets":
         """The sets from `start` up to `stop`, numbered from 0 again, with their members in memory."""
         members = self.between(start, stop).collect(engine="in-memory").rechunk()
